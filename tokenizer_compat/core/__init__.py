@@ -1,0 +1,1 @@
+"""Tokenizer logic: plain functions on `tokenizers` objects and their JSON. Nothing here patches anything."""

@@ -1,0 +1,1 @@
+"""How fixes are chosen, attached and detached."""

@@ -1,0 +1,115 @@
+"""Supervises the tokens that a tokenizer's class adds while it is being loaded.
+
+A class default neither changes the flags of a token in the file nor adds an id past its vocabulary. Tokens that the
+file already has are not added a second time, which is a good part of a stock load's time.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tokenizers import AddedToken, Tokenizer
+
+from ..core.comparison import Change, change
+from .patcher import Kwargs
+
+_SPECIAL_LISTS = ("additional_special_tokens", "extra_special_tokens", "_extra_special_tokens")
+
+
+class InitialTokens:
+    def __init__(self, backend: Tokenizer, declared: Kwargs, class_may_add: bool) -> None:
+        self.in_file: dict[int, AddedToken] = backend.get_added_tokens_decoder()
+        self._backend = backend
+        self._class_may_add = class_may_add
+        self._added = {token.content: token for token in self.in_file.values()}
+        self._declared: set[str] = set()
+        self._listed: dict[int, AddedToken] = {}
+        self._listed_contents: dict[str, AddedToken] = {}
+        self._withheld: dict[str, int] = {}  # each with the id that stock would give it
+        self._special: set[str] = set()
+        for source in declared.values():
+            self.declare(source)
+
+    def declare(self, source: Kwargs) -> None:
+        """Any token that `source` names is somebody's choice, and no class default."""
+        self._declared.update(_strings([value for key, value in source.items() if key != "added_tokens_decoder"]))
+        if isinstance(count := source.get("extra_ids"), int):
+            self._declared.update(f"<extra_id_{i}>" for i in range(count))
+
+    def supervise(self, tokenizer: Any, kwargs: Kwargs) -> Kwargs:
+        """Return the arguments for the base class, and filter what it and the class add until `release`."""
+        add, find = tokenizer._add_tokens, tokenizer._convert_token_to_id_with_added_voc
+
+        def add_tokens(new_tokens: list[Any], special_tokens: bool = False) -> int:
+            admitted = [token for each in new_tokens if (token := self._admit(each, special_tokens)) is not None]
+            return int(add(admitted)) if admitted else 0
+
+        # The class goes on to build a post-processor from these ids, which fails on None.
+        vars(tokenizer).update(
+            _add_tokens=add_tokens,
+            _convert_token_to_id_with_added_voc=lambda token: self._withheld.get(token) or find(token),
+        )
+        self._listed = kwargs.get("added_tokens_decoder") or {}
+        self._listed_contents = {token.content: token for token in self._listed.values()}
+        named = set(_strings([value for key, value in kwargs.items() if key.endswith(("_token", "_tokens"))]))
+        replayed = {
+            token_id: token
+            for token_id, token in self._listed.items()
+            if token != self._added.get(token.content) or (not token.special and token.content in named)
+        }
+        return kwargs | {"added_tokens_decoder": replayed}
+
+    def release(self, tokenizer: Any) -> None:
+        state = vars(tokenizer)
+        del state["_add_tokens"], state["_convert_token_to_id_with_added_voc"]
+        if "added_tokens_decoder" in tokenizer.init_kwargs:
+            tokenizer.init_kwargs["added_tokens_decoder"] = self._listed
+        self._special = set(tokenizer.all_special_tokens)
+        if not self._withheld:
+            return
+        for holder in (state, tokenizer._special_tokens_map, tokenizer.init_kwargs):
+            for key, value in list(holder.items()):
+                if key in _SPECIAL_LISTS and isinstance(value, list | tuple):
+                    holder[key] = [token for token in value if str(token) not in self._withheld]
+                elif holder is not state and isinstance(value, str | AddedToken) and str(value) in self._withheld:
+                    if holder is tokenizer.init_kwargs and key not in type(tokenizer).SPECIAL_TOKENS_ATTRIBUTES:
+                        del holder[key]  # were it saved, it would be a default no longer
+                    else:
+                        holder[key] = None
+
+    def changes(self, stock_rebuilds: bool) -> list[Change]:
+        found = []
+        if self._withheld:
+            first = next(iter(self._withheld))
+            found.append(change("added_tokens", f"{len(self._withheld)} past the vocabulary", "not added", first))
+        kept = self._special.union(self._listed_contents)
+        if stock_rebuilds and (lost := [token.content for token in self.in_file.values() if token.content not in kept]):
+            found.append(change("added_tokens", f"{len(lost)} of the file's left out", "all of the file's", lost[0]))
+        return found
+
+    def _admit(self, token: str | AddedToken, special: bool) -> AddedToken | None:
+        content = str(token)
+        present = self._added.get(content)
+        if present is None and self._backend.token_to_id(content) is None:
+            chosen = content in self._declared or content in self._listed_contents
+            if not chosen and not self._class_may_add:
+                size = self._backend.get_vocab_size(with_added_tokens=False) + len(self._added)
+                self._withheld.setdefault(content, size + len(self._withheld))
+                return None
+        special = special or (isinstance(token, AddedToken) and token.special)
+        flags = self._listed_contents.get(content) or present or token
+        if isinstance(flags, str):
+            flags = AddedToken(content, special=special)
+        elif special and not flags.special:
+            flags = AddedToken(**flags.__getstate__() | {"special": True})
+        if flags == present:
+            return None
+        self._added[content] = flags
+        return flags
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str | AddedToken):
+        yield str(value)
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,78 @@
+"""Reads compat_matrix.toml.
+
+It imports nothing from the package, so that the pytest plugin can run it without switching the fixes on.
+"""
+
+import sys
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+
+class Fix(NamedTuple):
+    name: str
+    package: str
+    versions: str
+    modules: dict[str, str]  # each module that it patches, and the releases that have that module
+    summary: str
+    reports: list[str]
+    correctness: bool
+    extension: str | None
+
+
+@cache
+def read() -> dict[str, Any]:
+    package = Path(__file__).parents[1]
+    in_wheel = package / "compat_matrix.toml"
+    return tomllib.loads((in_wheel if in_wheel.exists() else package.parent / in_wheel.name).read_text("utf-8"))
+
+
+@cache
+def fixes() -> dict[str, Fix]:
+    seams = read()["seams"]
+    return {
+        name: Fix(
+            name,
+            row["package"],
+            row["versions"],
+            {module: versions for seam in row["seams"] for module, versions in seams[seam].items()},
+            row["summary"],
+            row.get("reports", []),
+            row.get("correctness", True),
+            row.get("extension"),
+        )
+        for name, row in read()["fixes"].items()
+    }
+
+
+def installed_version(package: str) -> str | None:
+    """The version that runs, which for a source checkout is not always the one that pip recorded."""
+    if running := getattr(sys.modules.get(package), "__version__", None):
+        return str(running)
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None
+
+
+@cache
+def within(version: str | None, versions: str) -> bool:
+    """A pre-release counts as its release, and a build with no usable number as newer than any."""
+    try:
+        release = Version(version or "").base_version
+    except InvalidVersion:
+        release = "99999"
+    return SpecifierSet(versions).contains(release)
+
+
+def stock_does(behaviour: str) -> bool:
+    return within(installed_version("transformers"), read()["behaviours"][behaviour])
