@@ -1,5 +1,6 @@
-/* The decoder: a table of each id's bytes (table.c), the `decode` and `batch_decode` methods that read it (method.c),
- * and DecodeStream (stream.c). What a token's bytes are is decided in Python, in core/decode_table.py.
+/* The decoder: a table of each id's bytes (table.c), the text of a row of ids (text.c, clean_up.c), `decode` and `batch_decode`
+ * (method.c) and DecodeStream (stream.c).
+ * What a token's bytes are is decided in Python, in core/decode_table.py.
  *
  * Everything here runs under the GIL. Ids are copied before they are used, and pointers into a table are read anew
  * after each call into Python, so other threads may change a list, or the tokenizer, at any time.
@@ -9,33 +10,58 @@
 #include <Python.h>
 #include <stdint.h>
 
+#ifdef __GNUC__
+#pragma GCC visibility push(hidden) /* calls between the files then go direct */
+#endif
+
 enum {
-    SPECIAL = 1,    /* dropped by skip_special_tokens */
-    BYTE = 2,       /* a ByteFallback token */
-    ODD_FIRST = 4,  /* at the start of a text, it is more than its bytes less a space */
-    FOR_STOCK = 8,  /* no bytes describe it */
+    SPECIAL = 1,   /* dropped by skip_special_tokens */
+    BYTE = 2,      /* a ByteFallback token */
+    ODD_FIRST = 4, /* at the start of a text, it is more than its bytes less a space */
+    FOR_STOCK = 8, /* it has no bytes, and yet affects its neighbours */
     NON_ASCII = 16,
-    FILLED = 32,
-    FLAG_BITS = 8,
-    OVERCOPY = 16,  /* short tokens are copied at this fixed width, and the arena is that much longer */
+    PARTIAL = 32,  /* its text depends on its neighbours, so it has no UTF-16 form */
+    FILLED = 64,
+    OVERCOPY = 16, /* short tokens are copied at this fixed length; each buffer has SLACK to spare */
+    SLACK = 2 * OVERCOPY,
     FEW_IDS = 512,
+    CACHED = 8192, /* how many single tokens keep their text as an object */
 };
 
+/* At `offset` in the arena lie `length` bytes, and then the same text as `units` of UTF-16. */
 typedef struct {
-    uint32_t offset;
-    uint32_t meta; /* length << FLAG_BITS | flags; 0 until it is filled */
+    uint32_t offset, length;
+    uint16_t units, flags;
 } Entry;
+
+typedef struct {
+    unsigned int size; /* of the model's vocabulary */
+    int byte_fallback, strips_first_space, is_bpe;
+} Settings;
 
 typedef struct {
     PyObject_HEAD
     Entry *entries;
-    size_t size;
+    size_t size, top; /* how many there is room for, and one past the last that is filled */
     char *arena;
     size_t arena_used, arena_size;
-    PyObject *fill;  /* fill(table, backend, ids), or NULL where the table does not cover the decoder */
+    PyObject *describe; /* describe(backend, id), or NULL where the table does not cover the decoder */
     uint64_t epoch;
-    int byte_fallback, strips_first_space, is_bpe;
+    Settings settings;
+    struct Cached {
+        PyObject *text;
+        uint64_t key;
+    } *cache;
 } Table;
+
+/* UTF-8 to UTF-16, a token at a time, with the backend's rules for what is not UTF-8. */
+typedef struct {
+    Py_UCS2 *out, *run_start; /* a run is a row of ByteFallback tokens */
+    size_t run_bytes;
+    uint32_t code;
+    uint8_t needed, seen, low, high; /* bytes of the current character, and the range of the next */
+    uint8_t run_is_broken, has_surrogates;
+} Reader;
 
 typedef struct {
     uint32_t *at;
@@ -44,7 +70,7 @@ typedef struct {
 } Ids;
 
 typedef struct {
-    PyObject *table, *backend, *decode, *clean_up, *clean_up_bpe, *clean_up_method, *skip, *spaces, *step;
+    PyObject *table, *backend, *clean_up, *clean_up_bpe, *skip, *spaces, *step;
 } Names;
 
 extern Names names;
@@ -53,13 +79,19 @@ extern PyObject *make_table; /* make_table(backend), or NULL while changes to ba
 extern PyObject *stream_fallback; /* stream_fallback(ids, skip_special_tokens) makes a stream that needs no table */
 extern PyTypeObject TableType, MethodType, StreamType;
 
-int ids_reserve(Ids *ids, Py_ssize_t count);
-void ids_free(Ids *ids);
-
 Table *table_of(PyObject *backend, PyObject *backend_dict);
 int table_fill(Table *table, PyObject *backend, Ids *ids);
-PyObject *table_text(Table *table, PyObject *backend, Ids *ids, int skip_special, int *needs_clean_up);
-PyObject *ascii_text(const char *bytes, Py_ssize_t length);
+
+void read_partial(Reader *reader, const char *bytes, size_t length, int is_fallback_byte);
+void read_ids(Reader *reader, const Table *table, const uint32_t *ids, Py_ssize_t count, int skip_special);
+PyObject *utf16_text(const Reader *reader, const Py_UCS2 *start);
+PyObject *token_text(Table *table, uint32_t id, int stripped);
+PyObject *row_text(Table *table, PyObject *backend, Ids *ids, int skip_special, int cleans_up);
+Py_UCS2 *clean_up(Py_UCS2 *text, Py_UCS2 *end);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 
 /* The value of an int that is at least 0 and fits one digit, or else -1. */
 static inline int64_t small_id(PyObject *number)
@@ -72,4 +104,33 @@ static inline int64_t small_id(PyObject *number)
     Py_ssize_t digits = Py_SIZE(number);
     return digits == 1 ? (int64_t)((PyLongObject *)number)->ob_digit[0] : digits == 0 ? 0 : -1;
 #endif
+}
+
+static inline int ids_reserve(Ids *ids, Py_ssize_t count)
+{
+    ids->count = count;
+    ids->at = count <= FEW_IDS ? ids->few : PyMem_New(uint32_t, count);
+    return ids->at ? 0 : (PyErr_NoMemory(), -1);
+}
+
+static inline void ids_free(Ids *ids)
+{
+    if (ids->at != ids->few)
+        PyMem_Free(ids->at);
+}
+
+/* A new reference to the object's __dict__; declines if it has none. */
+static inline PyObject *dict_of(PyObject *object)
+{
+    const Py_ssize_t offset = Py_TYPE(object)->tp_dictoffset;
+    PyObject *dict = offset > 0 ? Py_XNewRef(*(PyObject **)((char *)object + offset)) : NULL;
+    if (!dict && !(dict = PyObject_GenericGetDict(object, NULL)))
+        PyErr_Clear();
+    return dict;
+}
+
+/* 0 for an id that is not filled. */
+static inline int flags_of(const Table *table, int64_t id)
+{
+    return id >= 0 && (uint64_t)id < table->size ? table->entries[id].flags : 0;
 }

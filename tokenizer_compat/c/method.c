@@ -4,13 +4,28 @@
 #include <stddef.h>
 #include <structmember.h>
 
+/* What the attributes of the last tokenizer and its backend led to; borrowed, and good while their versions last. */
+typedef struct {
+    uint64_t version, backend_version;
+    PyObject *backend, *clean_up;
+    Table *table;
+} Found;
+
+/* Until Python 3.12, every state of every dict has a number of its own (PEP 509). 0 means unknown. */
+#if PY_VERSION_HEX < 0x030C0000
+#define VERSION_OF(dict) (((PyDictObject *)(dict))->ma_version_tag)
+#else
+#define VERSION_OF(dict) 0
+#endif
+
 typedef struct {
     PyObject_HEAD
     vectorcallfunc vectorcall;
     PyObject *dict, *stock, *first_name, *as_array, *array_type;
-    PyObject *skipped;         /* (name, function) for each stock method that the fast path skips */
-    PyObject *stock_clean_up;  /* the same for clean_up_tokenization, or None where there is no such method */
-    PyObject *backend_decode;  /* and for the backend's decode */
+    /* The stock methods that the fast path skips: always, in the backend, and when it cleans up. */
+    PyObject *skipped, *skipped_in_backend, *skipped_clean_up;
+    unsigned int checked, checked_backend, checked_clean_up;
+    Found last;
     int takes_row, takes_batch;
     char active;
 } Method;
@@ -90,14 +105,8 @@ static inline int is_list(PyObject *object)
 
 static PyObject *text_of(Call *call, Ids *ids, int readable)
 {
-    int dirty = 0;
-    PyObject *text =
-        readable ? table_text(call->table, call->backend, ids, call->skip_special, call->clean_up ? &dirty : NULL) : NULL;
+    PyObject *text = readable ? row_text(call->table, call->backend, ids, call->skip_special, call->clean_up) : NULL;
     ids_free(ids);
-    if (text && dirty) {
-        PyObject *clean_up = call->method->stock_clean_up;
-        Py_SETREF(text, clean_up == Py_None ? NULL : PyObject_CallMethodOneArg(call->tokenizer, names.clean_up_method, text));
-    }
     return text;
 }
 
@@ -140,11 +149,22 @@ static PyObject *decode_batch(Call *call, const Py_buffer *view, PyObject *list)
     return texts;
 }
 
+/* A single id that is filled and ordinary needs none of the work of a row. */
+static inline PyObject *decode_one(Call *call, PyObject *number)
+{
+    const int64_t id = small_id(number);
+    const int flags = flags_of(call->table, id);
+    if (!flags || flags & (SPECIAL | ODD_FIRST | FOR_STOCK) || call->clean_up)
+        return decode_list(call, &number, 1);
+    return token_text(call->table, (uint32_t)id, call->table->settings.strips_first_space);
+}
+
 static PyObject *decode_any(Call *call, PyObject *input, int takes_batch)
 {
     Method *method = call->method;
-    if (PyLong_CheckExact(input))
-        return method->takes_row ? decode_list(call, &input, 1) : NULL;
+    PyObject *only = is_list(input) && PySequence_Fast_GET_SIZE(input) == 1 ? PySequence_Fast_GET_ITEM(input, 0) : input;
+    if (PyLong_CheckExact(only))
+        return method->takes_row ? decode_one(call, only) : NULL;
     if (is_list(input)) {
         if (!PySequence_Fast_GET_SIZE(input) || PyLong_CheckExact(PySequence_Fast_GET_ITEM(input, 0)))
             return method->takes_row ? decode_row(call, input) : NULL;
@@ -160,11 +180,20 @@ static PyObject *decode_any(Call *call, PyObject *input, int takes_batch)
     return result;
 }
 
-/* Whether neither the instance nor its class has replaced a method; None stands for one that does not exist. */
-static inline int is_stock(PyObject *object, PyObject *dict, PyObject *name, PyObject *stock)
+/* Whether neither the instance nor its class has replaced any of `methods`, which alternates names and functions.
+ * `checked` keeps the version tag of the last class that passed: a change to a class or its bases gives it a new one. */
+static inline int is_stock(PyObject *object, PyObject *dict, PyObject *methods, unsigned int *checked)
 {
-    return _PyType_Lookup(Py_TYPE(object), name) == (stock == Py_None ? NULL : stock) &&
-           !PyDict_GetItemWithError(dict, name);
+    PyTypeObject *type = Py_TYPE(object);
+    const int is_checked = *checked && *checked == type->tp_version_tag;
+    for (Py_ssize_t i = 0; (dict || !is_checked) && i < PyTuple_GET_SIZE(methods); i += 2) {
+        PyObject *name = PyTuple_GET_ITEM(methods, i);
+        if ((!is_checked && _PyType_Lookup(type, name) != PyTuple_GET_ITEM(methods, i + 1)) ||
+            (dict && PyDict_GetItemWithError(dict, name)))
+            return 0;
+    }
+    *checked = type->tp_version_tag;
+    return 1;
 }
 
 static inline int is_name(PyObject *keyword, PyObject *name)
@@ -172,29 +201,55 @@ static inline int is_name(PyObject *keyword, PyObject *name)
     return keyword == name || (PyUnicode_GET_LENGTH(keyword) == PyUnicode_GET_LENGTH(name) && !PyUnicode_Compare(keyword, name));
 }
 
-/* 1 or 0 for whether stock would clean up, and -1 where that is for stock to say. */
-static int wants_clean_up(Call *call, PyObject *dict, PyObject *asked)
+/* Sets the call's backend and table, to new references, unless something stands in the way of the fast path. */
+static inline int find_table(Call *call, PyObject *dict)
 {
-    PyObject *flag = asked && asked != Py_None ? asked : PyDict_GetItemWithError(dict, names.clean_up);
+    Method *self = call->method;
+    Found *last = &self->last;
+    const int same = VERSION_OF(dict) && VERSION_OF(dict) == last->version;
+    if (!is_stock(call->tokenizer, same ? NULL : dict, self->skipped, &self->checked) ||
+        !(call->backend = Py_XNewRef(same ? last->backend : PyDict_GetItemWithError(dict, names.backend))))
+        return 0;
+    const uint64_t version = VERSION_OF(dict);
+    PyObject *backend_dict = dict_of(call->backend);
+    if (!backend_dict)
+        return 0;
+    const uint64_t backend_version = VERSION_OF(backend_dict);
+    const int known = same && backend_version == last->backend_version && last->table->epoch == epoch;
+    if (is_stock(call->backend, known ? NULL : backend_dict, self->skipped_in_backend, &self->checked_backend))
+        call->table = known ? (Table *)Py_NewRef(last->table) : table_of(call->backend, backend_dict);
+    if (call->table && !known) {
+        *last = (Found){version, backend_version, call->backend, PyDict_GetItemWithError(dict, names.clean_up), call->table};
+        if (version != VERSION_OF(dict) || backend_version != VERSION_OF(backend_dict)) /* making the table ran code */
+            last->version = 0;
+    }
+    Py_DECREF(backend_dict);
+    return call->table != NULL;
+}
+
+/* 1 or 0 for whether stock would clean up, and -1 where that is for stock to say. */
+static inline int wants_clean_up(Call *call, PyObject *dict, PyObject *asked)
+{
+    PyObject *flag = asked && asked != Py_None ? asked : call->method->last.clean_up;
     if (flag != Py_True)
         return flag == Py_False || flag == Py_None ? 0 : -1;
-    PyObject *for_bpe = call->table->is_bpe ? PyDict_GetItemWithError(dict, names.clean_up_bpe) : NULL;
+    PyObject *for_bpe = call->table->settings.is_bpe ? PyDict_GetItemWithError(dict, names.clean_up_bpe) : NULL;
     if (for_bpe && for_bpe != Py_True)
         return for_bpe == Py_False ? 0 : -1;
-    return is_stock(call->tokenizer, dict, names.clean_up_method, call->method->stock_clean_up) ? 1 : -1;
+    return is_stock(call->tokenizer, dict, call->method->skipped_clean_up, &call->method->checked_clean_up) ? 1 : -1;
 }
 
 static PyObject *try_fast(Method *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
 {
     if (count < 1 || count > 3)
         return NULL;
-    PyObject *input = count > 1 ? args[1] : NULL, *skip = count > 2 ? args[2] : NULL, *clean_up = NULL;
+    PyObject *input = count > 1 ? args[1] : NULL, *skip = count > 2 ? args[2] : NULL, *cleaning = NULL;
     for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
         PyObject *keyword = PyTuple_GET_ITEM(keywords, i);
         if (!skip && is_name(keyword, names.skip))
             skip = args[count + i];
         else if (is_name(keyword, names.clean_up))
-            clean_up = args[count + i];
+            cleaning = args[count + i];
         else if (!input && is_name(keyword, self->first_name))
             input = args[count + i];
         else if (!is_name(keyword, names.spaces)) /* which stock ignores */
@@ -204,30 +259,15 @@ static PyObject *try_fast(Method *self, PyObject *const *args, Py_ssize_t count,
         return NULL;
 
     Call call = {.method = self, .tokenizer = args[0], .skip_special = skip == Py_True};
-    PyObject *result = NULL, *backend_dict = NULL, *dict = PyObject_GenericGetDict(call.tokenizer, NULL);
-    if (!dict)
-        return PyErr_Clear(), NULL;
-    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(self->skipped); i += 2)
-        if (!is_stock(call.tokenizer, dict, PyTuple_GET_ITEM(self->skipped, i), PyTuple_GET_ITEM(self->skipped, i + 1)))
-            goto done;
-    if (!(call.backend = Py_XNewRef(PyDict_GetItemWithError(dict, names.backend))))
-        goto done;
-    if (!(backend_dict = PyObject_GenericGetDict(call.backend, NULL))) {
-        PyErr_Clear();
-        goto done;
-    }
-    if (is_stock(call.backend, backend_dict, names.decode, self->backend_decode) &&
-        (call.table = table_of(call.backend, backend_dict)) &&
-        (call.clean_up = wants_clean_up(&call, dict, clean_up)) >= 0) {
+    PyObject *result = NULL, *dict = dict_of(call.tokenizer);
+    if (dict && find_table(&call, dict) && (call.clean_up = wants_clean_up(&call, dict, cleaning)) >= 0) {
         /* Releases differ on whether `decode` applies the tokenizer's own flag to a batch. */
-        int in_doubt = self->takes_row && call.clean_up && !clean_up;
+        int in_doubt = self->takes_row && call.clean_up && cleaning != Py_True;
         result = decode_any(&call, input, self->takes_batch && !in_doubt);
     }
-done:
     Py_XDECREF(call.table);
-    Py_XDECREF(backend_dict);
     Py_XDECREF(call.backend);
-    Py_DECREF(dict);
+    Py_XDECREF(dict);
     return result;
 }
 
@@ -237,19 +277,25 @@ static PyObject *method_call(Method *self, PyObject *const *args, size_t flagged
     return result || PyErr_Occurred() ? result : PyObject_Vectorcall(self->stock, args, flagged_count, keywords);
 }
 
+static int as_methods(PyObject *object, PyObject **methods)
+{
+    int valid = PyTuple_CheckExact(object) && PyTuple_GET_SIZE(object) % 2 == 0;
+    for (Py_ssize_t i = 0; valid && i < PyTuple_GET_SIZE(object); i += 2)
+        valid = PyUnicode_CheckExact(PyTuple_GET_ITEM(object, i));
+    *methods = object;
+    return valid || PyErr_Format(PyExc_TypeError, "expected a tuple that alternates names and functions");
+}
+
 static PyObject *method_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
 {
-    static char *keywords[] = {"stock",          "first_name", "takes_row",  "takes_batch", "skipped", "stock_clean_up",
-                               "backend_decode", "array_type", "as_array", NULL};
+    static char *keywords[] = {"stock", "first_name", "takes_row", "takes_batch", "skipped", "skipped_in_backend",
+                               "skipped_clean_up", "array_type", "as_array", NULL};
     Method given;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O$UppO!OOO!O", keywords, &given.stock, &given.first_name,
-                                     &given.takes_row, &given.takes_batch, &PyTuple_Type, &given.skipped,
-                                     &given.stock_clean_up, &given.backend_decode, &PyType_Type, &given.array_type,
-                                     &given.as_array))
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O$UppO&O&O&O!O", keywords, &given.stock, &given.first_name,
+                                     &given.takes_row, &given.takes_batch, as_methods, &given.skipped, as_methods,
+                                     &given.skipped_in_backend, as_methods, &given.skipped_clean_up, &PyType_Type,
+                                     &given.array_type, &given.as_array))
         return NULL;
-    for (Py_ssize_t i = 0, size = PyTuple_GET_SIZE(given.skipped); i < size; i += 2)
-        if (size % 2 || !PyUnicode_CheckExact(PyTuple_GET_ITEM(given.skipped, i)))
-            return PyErr_Format(PyExc_TypeError, "skipped must alternate names and functions");
     Method *self = (Method *)type->tp_alloc(type, 0);
     if (!self)
         return NULL;
@@ -257,8 +303,8 @@ static PyObject *method_new(PyTypeObject *type, PyObject *args, PyObject *kwargs
     self->stock = Py_NewRef(given.stock);
     self->first_name = Py_NewRef(given.first_name);
     self->skipped = Py_NewRef(given.skipped);
-    self->stock_clean_up = Py_NewRef(given.stock_clean_up);
-    self->backend_decode = Py_NewRef(given.backend_decode);
+    self->skipped_clean_up = Py_NewRef(given.skipped_clean_up);
+    self->skipped_in_backend = Py_NewRef(given.skipped_in_backend);
     self->array_type = Py_NewRef(given.array_type);
     self->as_array = Py_NewRef(given.as_array);
     self->takes_row = given.takes_row, self->takes_batch = given.takes_batch, self->active = 1;
@@ -267,7 +313,7 @@ static PyObject *method_new(PyTypeObject *type, PyObject *args, PyObject *kwargs
 
 static int method_traverse(Method *self, visitproc visit, void *arg)
 {
-    PyObject *held[] = {self->dict, self->stock, self->skipped, self->stock_clean_up, self->as_array};
+    PyObject *held[] = {self->dict, self->stock, self->skipped, self->skipped_clean_up, self->as_array};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(held); i++)
         Py_VISIT(held[i]);
     return 0;
@@ -276,8 +322,8 @@ static int method_traverse(Method *self, visitproc visit, void *arg)
 static void method_dealloc(Method *self)
 {
     PyObject_GC_UnTrack(self);
-    PyObject *held[] = {self->dict,           self->stock,          self->first_name, self->skipped,
-                        self->stock_clean_up, self->backend_decode, self->array_type, self->as_array};
+    PyObject *held[] = {self->dict, self->stock, self->first_name, self->skipped,
+                        self->skipped_clean_up, self->skipped_in_backend, self->array_type, self->as_array};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(held); i++)
         Py_XDECREF(held[i]);
     Py_TYPE(self)->tp_free(self);

@@ -1,4 +1,4 @@
-/* DecodeStream: its whole state is at most three bytes of an unfinished character. */
+/* DecodeStream: its whole state is an unfinished character. */
 #include "decoder.h"
 
 PyObject *stream_fallback;
@@ -8,12 +8,11 @@ typedef struct {
     PyObject *prompt;   /* ids that are taken in, and not emitted, at the first step */
     PyObject *fallback; /* the Rust stream, for decoders that no table covers */
     Table *table;       /* the last one used, in case the fix is switched off in mid-stream */
-    char pending[4];
-    Py_ssize_t pending_length;
-    int skip_special, started, broken;
+    Reader reader;
+    int skip_special, started;
 } Stream;
 
-static int read_ids(PyObject *input, Ids *ids)
+static int parse_ids(PyObject *input, Ids *ids)
 {
     ids->at = ids->few;
     int is_row = PySequence_Check(input) && !PyUnicode_Check(input) && PySequence_Size(input) >= 0;
@@ -33,70 +32,26 @@ static int read_ids(PyObject *input, Ids *ids)
     return -failed;
 }
 
-/* ByteFallback gives U+FFFD for each byte of a run that is not UTF-8. */
-static char *give_up_pending(Stream *self, char *out)
-{
-    for (; self->pending_length; self->pending_length--, out += 3)
-        memcpy(out, "\xEF\xBF\xBD", 3);
-    return out;
-}
-
-static char *put_fallback_byte(Stream *self, char byte, char *out)
-{
-    Py_ssize_t used = 0;
-    self->pending[self->pending_length++] = byte;
-    PyObject *text = self->broken ? NULL : PyUnicode_DecodeUTF8Stateful(self->pending, self->pending_length, NULL, &used);
-    if (!text || (!used && self->pending_length == sizeof self->pending)) {
-        Py_XDECREF(text);
-        PyErr_Clear();
-        self->broken = 1;
-        return give_up_pending(self, out);
-    }
-    Py_DECREF(text);
-    memcpy(out, self->pending, used);
-    self->pending_length -= used;
-    return out + used;
-}
-
 /* The text that `ids` complete, which may be empty. Their entries are filled. */
 static PyObject *advance(Stream *self, Table *table, const uint32_t *ids, Py_ssize_t count)
 {
-    const uint32_t dropped = self->skip_special ? SPECIAL : 0;
-    size_t room = 3 * sizeof self->pending;
+    size_t room = 4 + OVERCOPY;
     for (Py_ssize_t i = 0; i < count; i++)
-        room += (table->entries[ids[i]].meta >> FLAG_BITS) + 2;
-    char few[256], *const bytes = room <= sizeof few ? few : PyMem_Malloc(room), *out = bytes;
-    if (!bytes)
+        room += table->entries[ids[i]].length;
+    Py_UCS2 few[128], *const units = room <= Py_ARRAY_LENGTH(few) ? few : PyMem_New(Py_UCS2, room);
+    if (!units)
         return PyErr_NoMemory();
-    if (!table->byte_fallback) {
-        memcpy(out, self->pending, sizeof self->pending);
-        out += self->pending_length;
-        self->pending_length = 0;
-    }
-    for (Py_ssize_t i = 0; i < count; i++) {
-        const Entry entry = table->entries[ids[i]];
-        const char *piece = table->arena + entry.offset;
-        if (entry.meta & dropped)
-            continue;
-        if (entry.meta & BYTE && table->byte_fallback && entry.meta >> FLAG_BITS == 1) {
-            out = put_fallback_byte(self, *piece, out);
-        } else {
-            out = give_up_pending(self, out);
-            self->broken = 0;
-            memcpy(out, piece, entry.meta >> FLAG_BITS);
-            out += entry.meta >> FLAG_BITS;
-        }
-    }
-    const char *start = bytes + (!self->started && out > bytes && table->strips_first_space && *bytes == ' ');
-    self->started |= out > bytes;
-    Py_ssize_t used = 0;
-    PyObject *text = PyUnicode_DecodeUTF8Stateful(start, out - start, "replace", &used);
-    if (text && used < out - start) {
-        self->pending_length = Py_MIN(out - start - used, 3);
-        memcpy(self->pending, start + used, self->pending_length);
-    }
-    if (bytes != few)
-        PyMem_Free(bytes);
+    /* What has been emitted cannot be taken back, so a run goes back no further than its unfinished character. */
+    Reader *reader = &self->reader;
+    reader->out = reader->run_start = units;
+    reader->run_bytes = reader->run_bytes ? reader->seen : 0;
+    reader->has_surrogates = 0;
+    read_ids(reader, table, ids, count, self->skip_special);
+    const int strip = !self->started && reader->out > units && table->settings.strips_first_space && *units == ' ';
+    self->started |= reader->out > units;
+    PyObject *text = utf16_text(reader, units + strip);
+    if (units != few)
+        PyMem_Free(units);
     return text;
 }
 
@@ -104,11 +59,11 @@ static PyObject *take_in(Stream *self, Table *table, PyObject *backend, PyObject
 {
     Ids ids;
     PyObject *head = NULL, *text = NULL;
-    if (read_ids(input, &ids) == 0 && table_fill(table, backend, &ids) == 0) {
+    if (parse_ids(input, &ids) == 0 && table_fill(table, backend, &ids) == 0) {
         Py_ssize_t first = 0;
-        while (!self->started && first < ids.count && self->skip_special && table->entries[ids.at[first]].meta & SPECIAL)
+        while (!self->started && first < ids.count && self->skip_special && table->entries[ids.at[first]].flags & SPECIAL)
             first++;
-        if (!self->started && first < ids.count && table->entries[ids.at[first]].meta & ODD_FIRST) {
+        if (!self->started && first < ids.count && table->entries[ids.at[first]].flags & ODD_FIRST) {
             head = PyObject_CallMethod(backend, "decode", "[k]O", (unsigned long)ids.at[first++], Py_False);
             self->started = 1;
         }
@@ -124,14 +79,12 @@ static PyObject *take_in(Stream *self, Table *table, PyObject *backend, PyObject
 /* A new reference to the backend, and in `table` its table or NULL. */
 static PyObject *find_backend(PyObject *tokenizer, Table **table)
 {
-    PyObject *backend = Py_NewRef(tokenizer), *dict = PyObject_GenericGetDict(tokenizer, NULL);
+    PyObject *backend = Py_NewRef(tokenizer), *dict = dict_of(tokenizer);
     PyObject *inner = dict ? PyDict_GetItemWithError(dict, names.backend) : NULL;
     if (inner) {
         Py_SETREF(backend, Py_NewRef(inner));
-        Py_SETREF(dict, PyObject_GenericGetDict(backend, NULL));
+        Py_SETREF(dict, dict_of(backend));
     }
-    if (!dict)
-        PyErr_Clear();
     *table = dict ? table_of(backend, dict) : NULL;
     Py_XDECREF(dict);
     return backend;
@@ -153,7 +106,7 @@ static PyObject *step(Stream *self, PyObject *tokenizer, PyObject *input)
 {
     Table *table = NULL;
     PyObject *text = NULL, *backend = self->fallback ? NULL : find_backend(tokenizer, &table);
-    if (PyErr_Occurred())
+    if (!table && PyErr_Occurred())
         goto done;
     if (!table && !(table = (Table *)Py_XNewRef(self->table))) {
         text = step_in_rust(self, tokenizer, input);
@@ -172,13 +125,13 @@ static PyObject *step(Stream *self, PyObject *tokenizer, PyObject *input)
     }
     const int64_t id = small_id(input);
     const uint32_t known = (uint32_t)id;
-    const Entry entry = id >= 0 && (size_t)id < table->size ? table->entries[id] : (Entry){0, 0};
-    if (!entry.meta || !self->started)
+    const int flags = flags_of(table, id);
+    if (!flags || !self->started)
         text = take_in(self, table, backend, input);
-    else if (self->pending_length | self->broken || entry.meta & (NON_ASCII | SPECIAL))
+    else if (flags & (PARTIAL | SPECIAL) || self->reader.needed || self->reader.run_is_broken)
         text = advance(self, table, &known, 1);
     else
-        text = ascii_text(table->arena + entry.offset, entry.meta >> FLAG_BITS);
+        text = token_text(table, known, 0);
     if (text && !PyUnicode_GET_LENGTH(text))
         Py_SETREF(text, Py_NewRef(Py_None));
 done:

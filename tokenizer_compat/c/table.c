@@ -1,21 +1,11 @@
-/* Each id's bytes, filled as ids appear, and the text of a row of ids. */
+/* Each id's bytes, filled as ids appear. */
 #include "decoder.h"
+#ifndef _WIN32
+#include <sys/mman.h>
+#endif
 
 uint64_t epoch;
 PyObject *make_table;
-
-int ids_reserve(Ids *ids, Py_ssize_t count)
-{
-    ids->count = count;
-    ids->at = count <= FEW_IDS ? ids->few : PyMem_New(uint32_t, count);
-    return ids->at ? 0 : (PyErr_NoMemory(), -1);
-}
-
-void ids_free(Ids *ids)
-{
-    if (ids->at != ids->few)
-        PyMem_Free(ids->at);
-}
 
 /* A new reference to the backend's table. Declines where there is none that covers its decoder. */
 Table *table_of(PyObject *backend, PyObject *backend_dict)
@@ -31,211 +21,139 @@ Table *table_of(PyObject *backend, PyObject *backend_dict)
         found = PyObject_CallOneArg(make, backend);
         Py_DECREF(make);
     }
-    if (found && (!Py_IS_TYPE(found, &TableType) || !((Table *)found)->fill))
+    if (found && (!Py_IS_TYPE(found, &TableType) || !((Table *)found)->describe))
         Py_CLEAR(found);
     return (Table *)found;
 }
 
-/* Fills the entries for `ids`, and drops the ids that lie past the vocabulary, as the backend does. */
+/* Zeroed pages that cost nothing until they are touched. With glibc, one large calloc can take milliseconds, clearing
+ * memory or sorting out all that a load has just freed, and that would stall the first decode. */
+static void *new_pages(size_t bytes)
+{
+#ifdef _WIN32
+    return calloc(bytes, 1);
+#else
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return pages == MAP_FAILED ? NULL : pages;
+#endif
+}
+
+static void free_pages(void *pages, size_t bytes)
+{
+#ifdef _WIN32
+    free(pages);
+#else
+    if (pages)
+        munmap(pages, bytes);
+#endif
+}
+
+static int make_room(Table *table, size_t ids, size_t bytes)
+{
+    if (!table->cache && !(table->cache = new_pages(CACHED * sizeof *table->cache)))
+        return PyErr_NoMemory(), -1;
+    if (ids > table->size) {
+        const size_t size = Py_MAX(ids, table->settings.size) / 4 * 5 + 4;
+        Entry *entries = size <= PY_SSIZE_T_MAX / sizeof(Entry) ? new_pages(size * sizeof(Entry)) : NULL;
+        if (!entries)
+            return PyErr_NoMemory(), -1;
+        for (size_t id = 0; id < table->top; id++)
+            if (table->entries[id].flags)
+                entries[id] = table->entries[id];
+        free_pages(table->entries, table->size * sizeof(Entry));
+        table->entries = entries, table->size = size;
+    }
+    if (bytes > table->arena_size) {
+        const size_t size = 2 * bytes + 65536;
+        char *arena = bytes <= INT32_MAX / 2 ? new_pages(size) : NULL;
+        if (!arena)
+            return PyErr_NoMemory(), -1;
+        if (table->arena)
+            memcpy(arena, table->arena, table->arena_used);
+        free_pages(table->arena, table->arena_size);
+        table->arena = arena, table->arena_size = size;
+    }
+    return 0;
+}
+
+static int put(Table *table, uint32_t id, const char *bytes, size_t length, int flags)
+{
+    if (make_room(table, (size_t)id + 1, table->arena_used + 3 * (length + OVERCOPY)) < 0)
+        return -1;
+    table->top = Py_MAX(table->top, (size_t)id + 1);
+    /* The offset is such that the UTF-16, after the bytes, is aligned. */
+    Entry entry = {(uint32_t)(table->arena_used + length % 2), (uint32_t)length, 0, FILLED};
+    entry.flags |= flags & (SPECIAL | BYTE | ODD_FIRST | FOR_STOCK);
+    memcpy(table->arena + entry.offset, bytes, length);
+    for (size_t i = 0; i < length; i++)
+        entry.flags |= bytes[i] & 0x80 ? NON_ASCII : 0;
+
+    Py_UCS2 *const units = (Py_UCS2 *)(table->arena + entry.offset + length);
+    Reader reader = {.out = units};
+    read_partial(&reader, bytes, length, 1);
+    if (reader.needed || reader.run_is_broken || reader.has_surrogates || flags & BYTE || length > UINT16_MAX)
+        entry.flags |= PARTIAL;
+    else
+        entry.units = (uint16_t)(reader.out - units);
+    table->entries[id] = entry;
+    table->arena_used = entry.offset + length + 2 * (size_t)entry.units;
+    return 0;
+}
+
+/* Fills the entries for `ids`, and drops the ids that name no token, as the backend does. */
 int table_fill(Table *table, PyObject *backend, Ids *ids)
 {
-    PyObject *missing = PySet_New(NULL);
-    for (Py_ssize_t i = 0; missing && i < ids->count; i++) {
-        if (ids->at[i] < table->size && table->entries[ids->at[i]].meta)
-            continue;
-        PyObject *id = PyLong_FromUnsignedLong(ids->at[i]);
-        if (!id || PySet_Add(missing, id) < 0)
-            Py_CLEAR(missing);
-        Py_XDECREF(id);
-    }
-    if (!missing)
-        return -1;
-    PyObject *done = PySet_GET_SIZE(missing) ? PyObject_CallFunctionObjArgs(table->fill, table, backend, missing, NULL)
-                                             : Py_NewRef(Py_None);
-    Py_DECREF(missing);
-    if (!done)
-        return -1;
-    Py_DECREF(done);
-
     Py_ssize_t kept = 0;
-    for (Py_ssize_t i = 0; i < ids->count; i++)
-        if (ids->at[i] < table->size && table->entries[ids->at[i]].meta)
-            ids->at[kept++] = ids->at[i];
+    for (Py_ssize_t i = 0; i < ids->count; i++) {
+        const uint32_t id = ids->at[i];
+        if (!flags_of(table, id)) {
+            PyObject *args[] = {backend, PyLong_FromUnsignedLong(id)};
+            PyObject *found = args[1] ? PyObject_Vectorcall(table->describe, args, 2, NULL) : NULL;
+            Py_XDECREF(args[1]);
+            const char *bytes;
+            Py_ssize_t length;
+            int flags, known = found != Py_None;
+            int failed = !found || (known && (!PyArg_Parse(found, "(y#i)", &bytes, &length, &flags) ||
+                                              put(table, id, bytes, length, flags) < 0));
+            Py_XDECREF(found);
+            if (failed)
+                return -1;
+            if (!known)
+                continue;
+        }
+        ids->at[kept++] = id;
+    }
     ids->count = kept;
     return 0;
 }
 
-PyObject *ascii_text(const char *bytes, Py_ssize_t length)
-{
-    if (length == 1)
-        return PyUnicode_FromOrdinal((unsigned char)bytes[0]);
-    PyObject *text = PyUnicode_New(length, 127);
-    if (text)
-        memcpy(PyUnicode_1BYTE_DATA(text), bytes, length);
-    return text;
-}
-
-/* Whether any of the replacements in transformers' clean_up_tokenization could apply. */
-static int has_space_to_clean(const char *text, size_t length)
-{
-    static const char *const endings[] = {".", "?", "!", ",", "' ", "n't", "'m", "'s", "'ve", "'re"};
-    static const char starts_one[256] = {['.'] = 1, ['?'] = 1, ['!'] = 1, [','] = 1, ['\''] = 1, ['n'] = 1};
-    for (size_t i = 1; i < length; i++) {
-        if (!((text[i - 1] == ' ') & starts_one[(unsigned char)text[i]]))
-            continue;
-        for (size_t k = 0; k < Py_ARRAY_LENGTH(endings); k++)
-            if (strlen(endings[k]) <= length - i && !memcmp(text + i, endings[k], strlen(endings[k])))
-                return 1;
-    }
-    return 0;
-}
-
-static inline size_t length_of(Entry entry, uint32_t dropped)
-{
-    return entry.meta & dropped ? 0 : entry.meta >> FLAG_BITS;
-}
-
-/* The number of bytes and the union of the flags, or 0 if an entry is missing. */
-static inline uint32_t measure(const Table *table, const Ids *ids, uint32_t dropped, size_t *length)
-{
-    const Entry *entries = table->entries;
-    const size_t size = table->size;
-    size_t total = 0;
-    uint32_t any = FILLED;
-    for (Py_ssize_t i = 0; i < ids->count; i++) {
-        if (ids->at[i] >= size || !entries[ids->at[i]].meta)
-            return 0;
-        any |= entries[ids->at[i]].meta;
-        total += length_of(entries[ids->at[i]], dropped);
-    }
-    *length = total;
-    return any;
-}
-
-static inline void gather(const Table *table, const Ids *ids, Py_ssize_t first, size_t stripped, uint32_t dropped,
-                          char *out, size_t room)
-{
-    const char *const arena = table->arena, *const end = out + room;
-    const Entry *const entries = table->entries;
-    const uint32_t *id = ids->at + first, *const last = ids->at + ids->count;
-    if (stripped) {
-        Entry entry = entries[*id++];
-        memcpy(out, arena + entry.offset + 1, length_of(entry, 0) - 1);
-        out += length_of(entry, 0) - 1;
-    }
-    for (; id < last; id++) {
-        Entry entry = entries[*id];
-        size_t length = length_of(entry, dropped);
-        if (length <= OVERCOPY && end - out >= OVERCOPY)
-            memcpy(out, arena + entry.offset, OVERCOPY);
-        else
-            memcpy(out, arena + entry.offset, length);
-        out += length;
-    }
-}
-
-/* The backend's text for `ids`; may decline. `needs_clean_up` may be NULL. */
-PyObject *table_text(Table *table, PyObject *backend, Ids *ids, int skip_special, int *needs_clean_up)
-{
-    const uint32_t dropped = skip_special ? SPECIAL : 0;
-    size_t length = 0, stripped = 0;
-    uint32_t flags = measure(table, ids, dropped, &length);
-    if (!flags && table_fill(table, backend, ids) == 0)
-        flags = measure(table, ids, dropped, &length);
-    if (!flags || flags & FOR_STOCK)
-        return NULL;
-
-    Py_ssize_t first = 0;
-    if (table->strips_first_space && length) {
-        while (!length_of(table->entries[ids->at[first]], dropped))
-            first++;
-        if (table->entries[ids->at[first]].meta & ODD_FIRST)
-            return NULL;
-        stripped = table->arena[table->entries[ids->at[first]].offset] == ' ';
-        length -= stripped;
-    }
-    if (length > PY_SSIZE_T_MAX / 4)
-        return PyErr_NoMemory();
-
-    char few[4096];
-    PyObject *text = NULL;
-    const int in_place = !(flags & NON_ASCII) && length + OVERCOPY > sizeof few;
-    char *bytes = few;
-    if (in_place)
-        bytes = (text = PyUnicode_New(length, 127)) ? (char *)PyUnicode_1BYTE_DATA(text) : NULL;
-    else if (length + OVERCOPY > sizeof few)
-        bytes = PyMem_Malloc(length + OVERCOPY);
-    if (!bytes)
-        return PyErr_NoMemory();
-    gather(table, ids, first, stripped, dropped, bytes, in_place ? length : length + OVERCOPY);
-    if (needs_clean_up)
-        *needs_clean_up = has_space_to_clean(bytes, length);
-    if (in_place)
-        return text;
-
-    /* Rust's lossy UTF-8 is Python's "replace". ByteFallback has a rule of its own, so there stock takes over. */
-    text = flags & NON_ASCII ? PyUnicode_DecodeUTF8(bytes, length, table->byte_fallback ? NULL : "replace")
-                             : ascii_text(bytes, length);
-    if (!text && PyErr_ExceptionMatches(PyExc_UnicodeDecodeError))
-        PyErr_Clear();
-    if (bytes != few)
-        PyMem_Free(bytes);
-    return text;
-}
-
-static int grow(void **memory, size_t *size, size_t needed, size_t width)
-{
-    if (needed <= *size)
-        return 0;
-    size_t larger = Py_MAX(needed, *size + *size / 4);
-    char *moved = larger <= PY_SSIZE_T_MAX / width ? PyMem_Realloc(*memory, larger * width) : NULL;
-    if (!moved)
-        return PyErr_NoMemory(), -1;
-    memset(moved + *size * width, 0, (larger - *size) * width);
-    *memory = moved;
-    *size = larger;
-    return 0;
-}
-
-static PyObject *table_put(Table *self, PyObject *const *args, Py_ssize_t count)
-{
-    if (count != 3 || small_id(args[0]) < 0 || !PyBytes_CheckExact(args[1]) || small_id(args[2]) < 0)
-        return PyErr_Format(PyExc_TypeError, "put takes an id, bytes and flags");
-    const size_t id = (size_t)small_id(args[0]);
-    const char *bytes = PyBytes_AS_STRING(args[1]);
-    size_t length = PyBytes_GET_SIZE(args[1]);
-    uint32_t flags = FILLED | (small_id(args[2]) & (SPECIAL | BYTE | ODD_FIRST | FOR_STOCK));
-    if (length >> (32 - FLAG_BITS) || self->arena_used + length > UINT32_MAX - OVERCOPY)
-        length = 0, flags |= FOR_STOCK;
-    for (size_t i = 0; i < length; i++)
-        flags |= bytes[i] & 0x80 ? NON_ASCII : 0;
-
-    void *entries = self->entries, *arena = self->arena;
-    int failed = grow(&entries, &self->size, id + 1, sizeof(Entry)) ||
-                 grow(&arena, &self->arena_size, self->arena_used + length + OVERCOPY, 1);
-    self->entries = entries, self->arena = arena;
-    if (failed)
-        return NULL;
-    memcpy(self->arena + self->arena_used, bytes, length);
-    self->entries[id] = (Entry){(uint32_t)self->arena_used, (uint32_t)length << FLAG_BITS | flags};
-    self->arena_used += length;
-    Py_RETURN_NONE;
-}
-
 static PyObject *table_open(Table *self, PyObject *args)
 {
-    PyObject *fill;
-    if (self->fill)
+    PyObject *describe;
+    Settings *settings = &self->settings;
+    if (self->describe)
         return PyErr_Format(PyExc_RuntimeError, "the table is open already");
-    if (!PyArg_ParseTuple(args, "Oppp", &fill, &self->byte_fallback, &self->strips_first_space, &self->is_bpe))
+    if (!PyArg_ParseTuple(args, "OIppp", &describe, &settings->size, &settings->byte_fallback,
+                          &settings->strips_first_space, &settings->is_bpe))
         return NULL;
-    self->fill = Py_NewRef(fill);
+    self->describe = Py_NewRef(describe);
     Py_RETURN_NONE;
+}
+
+static PyObject *table_emptied(Table *self, PyObject *Py_UNUSED(ignored))
+{
+    if (!self->describe)
+        Py_RETURN_NONE;
+    Table *empty = (Table *)TableType.tp_alloc(&TableType, 0);
+    if (empty)
+        empty->describe = Py_NewRef(self->describe), empty->epoch = self->epoch, empty->settings = self->settings;
+    return (PyObject *)empty;
 }
 
 static PyObject *table_sizeof(Table *self, PyObject *Py_UNUSED(ignored))
 {
-    return PyLong_FromSize_t(sizeof *self + self->size * sizeof(Entry) + self->arena_size);
+    const size_t cache = self->cache ? CACHED * sizeof *self->cache : 0;
+    return PyLong_FromSize_t(sizeof *self + self->top * sizeof(Entry) + self->arena_used + cache);
 }
 
 static PyObject *table_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject *Py_UNUSED(kwargs))
@@ -248,15 +166,18 @@ static PyObject *table_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObje
 
 static void table_dealloc(Table *self)
 {
-    PyMem_Free(self->entries);
-    PyMem_Free(self->arena);
-    Py_XDECREF(self->fill);
+    free_pages(self->entries, self->size * sizeof(Entry));
+    free_pages(self->arena, self->arena_size);
+    for (size_t i = 0; self->cache && i < CACHED; i++)
+        Py_XDECREF(self->cache[i].text);
+    free_pages(self->cache, CACHED * sizeof *self->cache);
+    Py_XDECREF(self->describe);
     Py_TYPE(self)->tp_free(self);
 }
 
 static PyMethodDef table_methods[] = {
     {"open", (PyCFunction)table_open, METH_VARARGS, NULL},
-    {"put", (PyCFunction)(void (*)(void))table_put, METH_FASTCALL, NULL},
+    {"emptied", (PyCFunction)table_emptied, METH_NOARGS, NULL},
     {"__sizeof__", (PyCFunction)table_sizeof, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

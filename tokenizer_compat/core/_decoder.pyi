@@ -11,13 +11,14 @@ FOR_STOCK: int
 class Table:
     def open(
         self,
-        fill: Callable[[Table, Any, set[int]], None],
+        describe: Callable[[Any, int], tuple[bytes, int] | None],
+        size: int,
         byte_fallback: bool,
         strips_first_space: bool,
         is_bpe: bool,
         /,
     ) -> None: ...
-    def put(self, token_id: int, piece: bytes, flags: int, /) -> None: ...
+    def emptied(self) -> Table | None: ...
 
 @final
 class Method:
@@ -30,8 +31,8 @@ class Method:
         takes_row: bool,
         takes_batch: bool,
         skipped: tuple[object, ...],
-        stock_clean_up: object,
-        backend_decode: object,
+        skipped_in_backend: tuple[object, ...],
+        skipped_clean_up: tuple[object, ...],
         array_type: type,
         as_array: Callable[[Any], Any],
     ) -> Method: ...

@@ -5,9 +5,11 @@ from typing import Any
 
 from tokenizers import Tokenizer, models
 
-from . import token_bytes
+from . import guards, token_bytes
 from ._decoder import BYTE, FOR_STOCK, ODD_FIRST, SPECIAL, TABLE, Table
 from .token_bytes import Scheme
+
+_decode = Tokenizer.decode  # not the backend's own attribute, which CLIP replaces
 
 
 def make(backend: Any) -> Table | None:
@@ -17,23 +19,35 @@ def make(backend: Any) -> Table | None:
     table = vars(backend)[TABLE] = Table()
     if scheme := token_bytes.scheme_of(backend):
         is_bpe = isinstance(backend.model, models.BPE)
-        table.open(partial(_fill, scheme), scheme.kind == "ByteFallback", scheme.strips_first_space, is_bpe)
+        size = backend.get_vocab_size(with_added_tokens=False)
+        table.open(partial(_describe, scheme), size, scheme.kind == "ByteFallback", scheme.strips_first_space, is_bpe)
     return table
 
 
 def discard(backend: Tokenizer) -> None:
     vars(backend).pop(TABLE, None)
+    if guards.were_read(backend):  # their regex takes long enough to read that the next decode should not have to
+        make(backend)
 
 
-def _fill(scheme: Scheme, table: Table, backend: Tokenizer, missing: set[int]) -> None:
-    tokens = {token_id: token for token_id in missing if (token := backend.id_to_token(token_id)) is not None}
-    special = _special_among(backend, sorted(tokens))
-    for token_id, token in tokens.items():
-        piece = scheme.read(backend, token)
-        flags = SPECIAL if token_id in special else 0
-        if scheme.kind != "ByteLevel":
-            flags |= _sentencepiece_flags(scheme, backend, token)
-        table.put(token_id, piece, flags)
+def empty(backend: Tokenizer) -> None:
+    """For a change of tokens, which leaves what is known about the decoder true."""
+    if (table := vars(backend).pop(TABLE, None)) and (table := table.emptied()):
+        vars(backend).setdefault(TABLE, table)
+
+
+def _describe(scheme: Scheme, backend: Tokenizer, token_id: int) -> tuple[bytes, int] | None:
+    """Whether it is special is asked of the decoder, since listing thousands of added tokens takes milliseconds."""
+    text = _decode(backend, [token_id], True)
+    if text and scheme.kind == "ByteLevel" and "\ufffd" not in text:
+        return text.encode(), 0
+    if (token := backend.id_to_token(token_id)) is None:
+        return None
+    twice = [token_id, token_id]  # a first token may decode to nothing anyway
+    flags = SPECIAL if not text and not _decode(backend, twice, True) and _decode(backend, twice, False) else 0
+    if scheme.kind != "ByteLevel":
+        flags |= _sentencepiece_flags(scheme, backend, token)
+    return scheme.read(backend, token), flags
 
 
 def _sentencepiece_flags(scheme: Scheme, backend: Tokenizer, token: str) -> int:
@@ -43,15 +57,3 @@ def _sentencepiece_flags(scheme: Scheme, backend: Tokenizer, token: str) -> int:
         return BYTE if scheme.single_byte(backend, token) is not None else 0
     # Metaspace drops every mark in the first token, and no real space.
     return ODD_FIRST if scheme.strips_first_space and (scheme.space in token[1:] or token[0] == " ") else 0
-
-
-def _special_among(backend: Tokenizer, ids: list[int]) -> set[int]:
-    """Asks the decoder, since listing the added tokens takes milliseconds where there are thousands.
-
-    Special tokens lie together at either end of a vocabulary, so that halving the sorted ids finds them quickly.
-    """
-    row = [*ids[:1], *ids]  # a first token may decode to nothing anyway
-    if Tokenizer.decode(backend, row, True) == Tokenizer.decode(backend, row, False):
-        return set()
-    half = len(ids) // 2
-    return _special_among(backend, ids[:half]) | _special_among(backend, ids[half:]) if half else set(ids)

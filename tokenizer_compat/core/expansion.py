@@ -11,6 +11,8 @@ from .pipeline import SPACE
 
 Token = str | AddedToken
 
+CORRUPTS = "corrupts added tokens"  # how a report describes stock's decoder
+
 
 class Added(NamedTuple):
     count: int  # type: ignore[assignment]

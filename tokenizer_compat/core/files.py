@@ -4,8 +4,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from tokenizers import Tokenizer
-
 
 class BrokenFile(ValueError):
     """A checkpoint's file cannot be used."""
@@ -28,20 +26,6 @@ def read_json(path: str | Path) -> dict[str, Any]:
     return value
 
 
-def read_backend(path: str | Path) -> Tokenizer:
-    try:
-        return Tokenizer.from_file(str(path))
-    except BaseException as error:
-        _raise_unless_from_rust(error)
-    # Python's parser either names the cause better, or reads past it (a byte order mark).
-    spec = read_json(path)
-    try:
-        return Tokenizer.from_str(json.dumps(spec))
-    except BaseException as error:
-        _raise_unless_from_rust(error)
-        raise BrokenFile(f"{path} is not a valid tokenizer file: {error}") from error
-
-
 def model_type(folder: str | Path) -> str | None:
     """From the model's config.json, where there is one that says."""
     try:
@@ -53,8 +37,3 @@ def model_type(folder: str | Path) -> str | None:
 
 def write_json(path: str | Path, value: dict[str, Any]) -> None:
     Path(path).write_text(json.dumps(value, indent=2, sort_keys=True, ensure_ascii=False) + "\n", encoding="utf-8")
-
-
-def _raise_unless_from_rust(error: BaseException) -> None:
-    if type(error) is not Exception and type(error).__name__ != "PanicException":
-        raise error

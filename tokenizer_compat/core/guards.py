@@ -66,6 +66,10 @@ def restrict(backend: Tokenizer, guard: Guard, kept: Iterable[str]) -> None:
     _write(backend, guard, _steps(backend, guard), WordPattern(kept))
 
 
+def were_read(backend: Tokenizer) -> bool:
+    return "_guards" in vars(backend)
+
+
 def _steps(backend: Tokenizer, guard: Guard) -> list[Step]:
     return pipeline.steps(guard.component, pipeline.read_component(backend, guard.component))
 

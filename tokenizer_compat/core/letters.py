@@ -4,7 +4,7 @@ import json
 
 from tokenizers import Tokenizer, models
 
-from . import alphabet
+from . import alphabet, tokenizer_file
 
 
 def add(backend: Tokenizer, letters: list[str]) -> tuple[int, list[str]]:
@@ -30,7 +30,6 @@ def add(backend: Tokenizer, letters: list[str]) -> tuple[int, list[str]]:
     if max(vocab.values()) != len(vocab) - 1:  # with gaps in its ids, later tokens would be given the letters' ids
         return 0, list(missing.values())
     vocab |= {spelling: len(vocab) + i for i, spelling in enumerate(possible)}
-    merges = [tuple(spelling) for spelling in possible] + list(map(tuple, spec.pop("merges")))
-    flags = {key: value for key, value in spec.items() if key not in ("type", "vocab") and value is not None}
-    backend.model = models.BPE(vocab, merges, **flags)
+    merges = [list(spelling) for spelling in possible] + spec["merges"]
+    backend.model, _ = tokenizer_file.bpe(spec | {"vocab": vocab, "merges": merges})
     return len(possible), [letter for spelling, letter in missing.items() if spelling not in possible]

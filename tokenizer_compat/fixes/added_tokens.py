@@ -46,7 +46,7 @@ def _load(load: Load, proceed: Callable[[], Any]) -> Any:
     tokenizer = proceed()
     mended = _mend(tokenizer)
     if mended.example is not None:
-        load.changes.append(comparison.change("decoder", "corrupts added tokens", "spells them out", mended.example))
+        load.changes.append(comparison.change("decoder", expansion.CORRUPTS, "spells them out", mended.example))
     if mended.shared:
         load.warn_once(_shared_ids(mended.shared))
     return tokenizer

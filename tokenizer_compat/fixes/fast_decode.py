@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections.abc import Callable
 from functools import partial, update_wrapper
 from types import FunctionType, ModuleType
 from typing import Any
@@ -9,18 +10,25 @@ from typing import Any
 import numpy
 from tokenizers import Tokenizer
 
+from ..core import decode_table
 from ..core._decoder import Method
-from ..patching import backend_watch, matrix
+from ..patching import backend_watch, loads, matrix
+from ..patching.loads import Load
 from ..patching.patcher import Patcher, definer
+
+_UNCLEAN = "a . b ? c ! d , e ' f n't 'm 's 've 're 'd 'll : ; ( g ) - h"
+_CLEAN = "a. b? c! d, e'fn't'm's've're 'd 'll : ; ( g ) - h"
 
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
     fast_class = module.PreTrainedTokenizerFast
     backend_watch.start(patcher)
-    has_clean_up = hasattr(fast_class, "clean_up_tokenization")
+    clean_up = "clean_up_tokenization"
+    if hasattr(fast_class, clean_up) and _cleaned(fast_class) != _CLEAN:
+        raise RuntimeError(f"{clean_up} is no longer the one that the C decoder has")
     common: dict[str, Any] = {
-        "stock_clean_up": _unwrapped(fast_class, "clean_up_tokenization") if has_clean_up else None,
-        "backend_decode": _unwrapped(Tokenizer, "decode"),
+        "skipped_clean_up": (clean_up, _unwrapped(fast_class, clean_up)) if hasattr(fast_class, clean_up) else (),
+        "skipped_in_backend": ("decode", _unwrapped(Tokenizer, "decode")),
         "array_type": numpy.ndarray,
         "as_array": _as_array,
     }
@@ -29,6 +37,14 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     decode = _replace(patcher, fast_class, "decode", takes_row=True, takes_batch=batches, skipped=skipped, **common)
     skipped_too = (*skipped, "decode", decode)
     _replace(patcher, fast_class, "batch_decode", takes_row=False, takes_batch=True, skipped=skipped_too, **common)
+    loads.add_step(patcher, fast_class, _load)
+
+
+def _load(load: Load, proceed: Callable[[], Any]) -> Any:
+    """Reads the decoder now, so that the first decode has nothing slow to do."""
+    tokenizer = proceed()
+    decode_table.make(getattr(tokenizer, "_tokenizer", None))
+    return tokenizer
 
 
 def _replace(patcher: Patcher, cls: type, name: str, **options: Any) -> Method:
@@ -54,6 +70,10 @@ def _unwrapped(cls: type, name: str) -> Any:
     if not is_stock:
         raise RuntimeError(f"another library has patched {owner.__name__}.{name}")
     return found
+
+
+def _cleaned(fast_class: Any) -> str:
+    return str(object.__new__(fast_class).clean_up_tokenization(_UNCLEAN))
 
 
 def _as_array(ids: Any) -> Any:

@@ -14,7 +14,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import Any
 
-from ..core import comparison, files, precedence
+from ..core import comparison, files, precedence, tokenizer_file
 from ..patching import classes, loads, matrix, scope
 from ..patching.assembly import Assembly
 from ..patching.loads import Load
@@ -127,7 +127,7 @@ def _load_vocabulary_files(load: Load, path: str, proceed: Callable[[], Any]) ->
         } | load.passed
     with scope.setting(_without_file, True):
         tokenizer = _with(None, proceed)
-    if files.read_backend(path).get_vocab(False) != tokenizer._tokenizer.get_vocab(False):
+    if tokenizer_file.read(path).get_vocab(False) != tokenizer._tokenizer.get_vocab(False):
         load.changes.append(comparison.change("model", "the vocabulary in tokenizer.json", "the vocabulary files"))
     return tokenizer
 

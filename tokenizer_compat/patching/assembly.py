@@ -14,7 +14,7 @@ from typing import Any
 
 from tokenizers import AddedToken, Tokenizer, models
 
-from ..core import comparison, edits, files, pipeline, precedence
+from ..core import comparison, edits, files, pipeline, precedence, tokenizer_file
 from ..core.pipeline import Pipeline
 from . import classes, flags, matrix
 from .initial_tokens import InitialTokens
@@ -37,15 +37,18 @@ class _Handover:
 class Assembly:
     def __init__(self, load: Load, fast_class: type, path: str) -> None:
         self.load, self.path = load, path
-        self.backend = files.read_backend(path)
+        self.lineage = classes.lineage(load.cls)
+        self.on_v5 = matrix.stock_does("rebuilds_the_pipeline")
+        if self.on_v5 and classes.KEEP_THEIR_VOCABULARY.intersection(self.lineage):
+            self.backend, self.vocabulary = tokenizer_file.read_with_vocabulary(path)
+        else:
+            self.backend, self.vocabulary = tokenizer_file.read(path), {}
         self.file = pipeline.read(self.backend)
         self.limits = self.backend.truncation, self.backend.padding
-        self.lineage = classes.lineage(load.cls)
 
         with_init = [base for base in load.cls.__mro__[:-1] if "__init__" in vars(base)]
         self.stock_class = next(filter(classes.is_stock, with_init))
         self.has_foreign_init = with_init[0] is not self.stock_class
-        self.on_v5 = matrix.stock_does("rebuilds_the_pipeline")
         self.stock_rebuilds = self.on_v5 and load.cls is not fast_class and "__init__" in vars(load.cls)
 
         self.arguments = dict(load.arguments)
@@ -196,6 +199,4 @@ class Assembly:
             tokenizer.init_kwargs["fix_mistral_regex"] = asked
         if not self.file["model"].get("end_of_word_suffix"):
             vars(backend).pop("decode", None)  # CLIP's, which turns that suffix into a space
-        if self.on_v5 and classes.KEEP_THEIR_VOCABULARY.intersection(self.lineage):
-            model = json.loads(backend.model.__getstate__())
-            vars(tokenizer).update(_vocab=model["vocab"], _merges=list(map(tuple, model.get("merges", ()))))
+        vars(tokenizer).update({f"_{key}": value for key, value in self.vocabulary.items()})

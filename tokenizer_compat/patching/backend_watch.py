@@ -20,8 +20,9 @@ def start(patcher: Patcher) -> None:
     def forget_all(_: object) -> None:  # for what several backends may share
         _decoder.forget_tables()
 
-    for name in ("add_tokens", "add_special_tokens", "__setstate__"):
-        _after_call(patcher, name, decode_table.discard)
+    _after_call(patcher, "__setstate__", decode_table.discard)
+    for name in ("add_tokens", "add_special_tokens"):
+        _after_call(patcher, name, decode_table.empty)
     for name in ("train", "train_from_iterator"):
         _after_call(patcher, name, forget_all)
     for name in ("model", "normalizer", "decoder"):

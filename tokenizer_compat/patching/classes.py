@@ -49,8 +49,9 @@ def lineage(cls: type) -> list[str]:
     return [plain_name(base.__name__) for base in cls.__mro__ if is_stock(base)]
 
 
-def own_behaviour(cls: type, fast_class: type) -> list[str]:
+def own_behaviour(cls: type) -> list[str]:
     """The methods that would be lost if the generic class took the place of `cls`."""
+    fast_class = next(base for base in cls.__mro__ if base.__name__ in ("TokenizersBackend", "PreTrainedTokenizerFast"))
     own = (base for base in cls.__mro__ if base not in fast_class.__mro__)
     return sorted({name for base in own for name in vars(base) if not name.startswith("__")} - _NO_BEHAVIOUR)
 

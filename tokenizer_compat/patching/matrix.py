@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 if sys.version_info >= (3, 11):
@@ -76,3 +76,21 @@ def within(version: str | None, versions: str) -> bool:
 
 def stock_does(behaviour: str) -> bool:
     return within(installed_version("transformers"), read()["behaviours"][behaviour])
+
+
+def stock_has(fault: str, version: str | None) -> bool:
+    return any(within(version, versions) for versions in read()["faults"][fault]["versions"])
+
+
+def holds(condition: str) -> bool:
+    """Whether what is installed needs this fix, has this fault, or is in this range of transformers versions."""
+    if fix := fixes().get(condition):
+        version = installed_version(fix.package)
+        return version is not None and within(version, fix.versions)
+    if condition in read()["faults"]:
+        return stock_has(condition, installed_version("transformers"))
+    try:
+        return within(installed_version("transformers"), condition)
+    except InvalidSpecifier:
+        known = f"a fix ({', '.join(fixes())}), a fault ({', '.join(read()['faults'])})"
+        raise ValueError(f"{condition!r} is not {known} or a range of versions such as '>=5'") from None

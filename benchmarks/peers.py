@@ -1,0 +1,57 @@
+"""The other decoders, each through the fastest call that it has for each shape of input."""
+
+import importlib.machinery
+import importlib.util
+import sys
+from pathlib import Path
+
+import numpy
+import tiktoken
+import tuetoken
+
+from tokenizer_compat.core import token_bytes
+
+
+def import_tokenizers_1(site):
+    """transformers needs tokenizers 0.x, so 1.0 is loaded from a folder of its own, under another name."""
+    suffixes = tuple(importlib.machinery.EXTENSION_SUFFIXES)
+    path = next(path for path in Path(site, "tokenizers").iterdir() if path.name.endswith(suffixes))
+    before = dict(sys.modules)
+    spec = importlib.util.spec_from_file_location("peer.tokenizers", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    sys.modules.update(before)
+    return module
+
+
+def decoders(folder, backend, tokenizers_1):
+    """For each peer that takes this file: what decodes a list, a list of lists, a 2-D array, and a stream."""
+    found = {}
+    path = str(folder / "tokenizer.json")
+    compiled = tokenizers_1.Tokenizer.from_file(path).compile()
+    found["tokenizers 1.0"] = {
+        "row": compiled,
+        "lists": lambda rows: [compiled.decode(row) for row in rows],
+        "array": lambda rows: [compiled.decode(row) for row in rows.tolist()],
+        "stream": compiled.decode_stream,
+    }
+    try:
+        tue = tuetoken.Tokenizer(path)
+    except Exception:  # it takes BPE files only
+        pass
+    else:
+        found["tuetoken"] = {
+            "row": tue,
+            "lists": lambda rows: [tue.decode(row) for row in rows],
+            "lists, batched": tue.decode_batch,
+            "array": lambda rows: [tue.decode_array(row) for row in rows.astype(numpy.uint32)],
+        }
+    if (scheme := token_bytes.scheme_of(backend)).kind == "ByteLevel":
+        ranks = {scheme.read(backend, token): i for token, i in backend.get_vocab(False).items()}
+        encoding = tiktoken.Encoding("peer", pat_str=".", mergeable_ranks=ranks, special_tokens={})
+        found["tiktoken"] = {
+            "row": encoding,
+            "lists": lambda rows: [encoding.decode(row) for row in rows],
+            "array": lambda rows: [encoding.decode(row) for row in rows.tolist()],
+        }
+    return found
