@@ -72,7 +72,10 @@ def measure(tokenizer, others, ids):
         assert [tokenizer.decode(row) for row in rows] == right
         correct = {name: peer["row"] for name, peer in others.items() if [peer["row"].decode(r) for r in rows] == right}
         contenders = {name: partial(each_by_method, peer, rows) for name, peer in correct.items()}
-        contenders |= {OURS: partial(each_by_method, tokenizer, rows), "skipping": partial(each_skipping, tokenizer, rows)}
+        contenders |= {
+            OURS: partial(each_by_method, tokenizer, rows),
+            "skipping": partial(each_skipping, tokenizer, rows),
+        }
         record(shape, length * count, contenders, partial(each, stock_decode, rows))
 
     array = windows(ids, 512, 256)
@@ -83,7 +86,11 @@ def measure(tokenizer, others, ids):
         for name, peer in others.items():
             for way, decode in peer.items():
                 if way.startswith("lists" if kind == "lists" else "array"):
-                    run = partial(decode, given) if kind != "tensor" else lambda decode=decode: decode(inputs["tensor"].numpy())
+                    run = (
+                        partial(decode, given)
+                        if kind != "tensor"
+                        else lambda decode=decode: decode(inputs["tensor"].numpy())
+                    )
                     contenders |= {f"{name}: {way}": run} if run() == right else {}
         assert tokenizer.batch_decode(given) == right
         contenders[OURS] = partial(tokenizer.batch_decode, given)
@@ -127,7 +134,16 @@ def report(title, results):
                 f"{max(times['skipping'] / times[OURS] for times in cases.values()) - 1:+.0%}",
             ]
         )
-    head = ["Shape", OURS, "Fastest peer", "Stock", "Worst against peer", "Median", "Worst against stock", "Skipping specials"]
+    head = [
+        "Shape",
+        OURS,
+        "Fastest peer",
+        "Stock",
+        "Worst against peer",
+        "Median",
+        "Worst against stock",
+        "Skipping specials",
+    ]
     timing.table(head, rows)
 
 
@@ -151,7 +167,9 @@ def cold(folders, text):
         expanded.add_tokens([f"kuć{i:x}đa" for i in range(20_000)])
         row.append(once(expanded.decode, ids[:32]))
         given = windows(ids, 1000, 40).tolist()
-        times = timing.best_of({0: partial(each_by_method, tokenizer, given), 1: partial(each_by_method, expanded, given)}, 20)
+        times = timing.best_of(
+            {0: partial(each_by_method, tokenizer, given), 1: partial(each_by_method, expanded, given)}, 20
+        )
         rows.append([*row, f"{times[1] / times[0] - 1:+.0%}"])
     head = ["Vocabulary", "First 32 ids, ms", "Next 1,000, ms", "Stock on those, ms", "Every id, ms", "Full table, MB"]
     timing.table([*head, "First 32 after adding 20,000 words, ms", "Warm, with those words"], rows)
@@ -162,11 +180,27 @@ def chart(results, path):
 
     figure = Figure(figsize=(8, 4.2), layout="constrained")
     axes = figure.subplots()
-    series = {"stock transformers": lambda times: times["stock"], "fastest correct peer": best_peer, OURS: lambda times: times[OURS]}
-    for offset, (label, pick), colour in zip((-0.27, 0, 0.27), series.items(), ("#bbb", "#e69f00", "#0072b2"), strict=True):
+    series = {
+        "stock transformers": lambda times: times["stock"],
+        "fastest correct peer": best_peer,
+        OURS: lambda times: times[OURS],
+    }
+    for offset, (label, pick), colour in zip(
+        (-0.27, 0, 0.27), series.items(), ("#bbb", "#e69f00", "#0072b2"), strict=True
+    ):
         medians = [numpy.median([pick(times) for times in results[shape].values()]) for shape in SHAPES]
-        axes.bar_label(axes.barh(numpy.arange(len(SHAPES)) + offset, medians, 0.27, label=label, color=colour), fmt="%.1f", fontsize=7, padding=2)
-    axes.set(xscale="log", xlabel="nanoseconds a token (median; shorter is faster)", yticks=range(len(SHAPES)), yticklabels=SHAPES)
+        axes.bar_label(
+            axes.barh(numpy.arange(len(SHAPES)) + offset, medians, 0.27, label=label, color=colour),
+            fmt="%.1f",
+            fontsize=7,
+            padding=2,
+        )
+    axes.set(
+        xscale="log",
+        xlabel="nanoseconds a token (median; shorter is faster)",
+        yticks=range(len(SHAPES)),
+        yticklabels=SHAPES,
+    )
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
@@ -188,7 +222,11 @@ def main():
         others = peers.decoders(folder, tokenizer.backend_tokenizer, tokenizers_1)
         kind = "ByteLevel" if "tiktoken" in others else "SentencePiece-style"
         for language, text in samples.items():
-            ids = [i for i in tokenizer.encode(text, add_special_tokens=False, verbose=False) if i != tokenizer.unk_token_id]
+            ids = [
+                i
+                for i in tokenizer.encode(text, add_special_tokens=False, verbose=False)
+                if i != tokenizer.unk_token_id
+            ]
             for shape, times in measure(tokenizer, others, ids).items():
                 results[kind][shape][f"{name}, {language}"] = times
     for kind, by_shape in results.items():

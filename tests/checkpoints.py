@@ -106,7 +106,9 @@ def _tekken(target, size=None):
     tekken = read(mistral_data("tekken_240911.json"))
     reserved = tekken["config"]["default_num_special_tokens"]
     count = (size or tekken["config"]["default_vocab_size"]) - reserved
-    entries = ["".join(ALPHABET[byte] for byte in base64.b64decode(row["token_bytes"])) for row in tekken["vocab"][:count]]
+    entries = [
+        "".join(ALPHABET[byte] for byte in base64.b64decode(row["token_bytes"])) for row in tekken["vocab"][:count]
+    ]
     specials = ["<unk>", "<s>", "</s>", *(f"<reserved_{i}>" for i in range(3, reserved))]
     vocab = {token: i for i, token in enumerate(specials + entries)}
     backend = Tokenizer(models.BPE(vocab, _merges(entries), ignore_merges=True))
@@ -171,7 +173,9 @@ def _gemma_style(target):
 def _deepseek_style(target):
     """A BOS that only the config asks for, and a chat template that writes its own."""
     template = "{{ bos_token }}{% for message in messages %}{{ message.content }}{% endfor %}"
-    variant(target, "tekken-small", config={"chat_template": template}, edit=lambda spec: spec.update(post_processor=None))
+    variant(
+        target, "tekken-small", config={"chat_template": template}, edit=lambda spec: spec.update(post_processor=None)
+    )
 
 
 BUILT = {

@@ -68,7 +68,10 @@ def probes_for(tokenizer: Any) -> list[Probe]:
     """The standard lines, and a sample of its added tokens, since stock can lose or corrupt those."""
     added = [token.content for token in tokenizer.backend_tokenizer.get_added_tokens_decoder().values()]
     risky = [content for content in added if not content.isascii()][:200] + added[:: max(1, len(added) // 50)]
-    return [*comparison.default_probes(tokenizer.eos_token or tokenizer.sep_token), *(f"a {content} b" for content in risky)]
+    return [
+        *comparison.default_probes(tokenizer.eos_token or tokenizer.sep_token),
+        *(f"a {content} b" for content in risky),
+    ]
 
 
 def _observer(tokenizer: Any) -> comparison.Observer:

@@ -16,14 +16,19 @@ class _RustStream:
     """Decodes ids as they are generated, emitting whole characters only. `ids` is the prompt."""
 
     def __init__(self, ids: Iterable[int] | None = None, skip_special_tokens: bool = False) -> None:
-        self._stream = decoders.DecodeStream(None if ids is None else list(ids), skip_special_tokens)
+        # Before tokenizers 0.22, it takes neither a prompt nor several ids at once.
+        self._stream = decoders.DecodeStream(skip_special_tokens=skip_special_tokens)
+        self._prompt = [] if ids is None else list(map(operator.index, ids))
 
     def step(self, tokenizer: Any, id: Any) -> str | None:
         """Take one id, or several. Return the text that they complete, or None."""
-        ids = id.tolist() if hasattr(id, "tolist") else id
-        ids = list(ids) if isinstance(ids, list | tuple) else operator.index(ids)
-        text: str | None = self._stream.step(getattr(tokenizer, "_tokenizer", tokenizer), ids)
-        return text
+        backend = getattr(tokenizer, "_tokenizer", tokenizer)
+        given = id.tolist() if hasattr(id, "tolist") else id
+        ids = list(map(operator.index, given if isinstance(given, list | tuple) else [given]))
+        for token_id in self._prompt:
+            self._stream.step(backend, token_id)
+        self._prompt.clear()
+        return "".join([self._stream.step(backend, token_id) or "" for token_id in ids]) or None
 
 
 if TYPE_CHECKING or find_spec("tokenizer_compat.core._decoder"):

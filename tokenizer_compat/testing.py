@@ -21,7 +21,9 @@ def assert_faithful(tokenizer: Any, texts: Iterable[str] = (), **arguments: Any)
         raise TypeError(reason)
     if not tokenizer.name_or_path:
         raise ValueError("this tokenizer was not loaded with from_pretrained, so it has no files to be faithful to")
-    source = checkpoint.Checkpoint(tokenizer.name_or_path, arguments.pop("subfolder", None), arguments.pop("revision", None))
+    source = checkpoint.Checkpoint(
+        tokenizer.name_or_path, arguments.pop("subfolder", None), arguments.pop("revision", None)
+    )
     specified = source.specified(type(tokenizer), **arguments)
     lines = [*([texts] if isinstance(texts, str) else texts), *checkpoint.probes_for(specified)]
     if found := checkpoint.differences(tokenizer, specified, lines):
@@ -36,5 +38,7 @@ def _diff(difference: Difference, tokenizer: Any, specified: Any) -> str:
         tokens = source.convert_ids_to_tokens(output.ids)
         return [f"{token!r} {value}" for token, value in zip(tokens, getattr(output, difference.aspect), strict=True)]
 
-    diff = difflib.unified_diff(rows(specified, difference.fixed), rows(tokenizer, difference.stock), "files", "tokenizer", lineterm="")
+    diff = difflib.unified_diff(
+        rows(specified, difference.fixed), rows(tokenizer, difference.stock), "files", "tokenizer", lineterm=""
+    )
     return "\n".join([f"{difference.aspect} of {difference.probe!r}:", *diff])

@@ -180,15 +180,16 @@ static PyObject *decode_any(Call *call, PyObject *input, int takes_batch)
     return result;
 }
 
-/* Whether neither the instance nor its class has replaced any of `methods`, which alternates names and functions.
+/* Whether neither the instance nor its class has replaced any of `methods`, which alternates names and functions
+ * (None for one that does not exist).
  * `checked` keeps the version tag of the last class that passed: a change to a class or its bases gives it a new one. */
 static inline int is_stock(PyObject *object, PyObject *dict, PyObject *methods, unsigned int *checked)
 {
     PyTypeObject *type = Py_TYPE(object);
     const int is_checked = *checked && *checked == type->tp_version_tag;
     for (Py_ssize_t i = 0; (dict || !is_checked) && i < PyTuple_GET_SIZE(methods); i += 2) {
-        PyObject *name = PyTuple_GET_ITEM(methods, i);
-        if ((!is_checked && _PyType_Lookup(type, name) != PyTuple_GET_ITEM(methods, i + 1)) ||
+        PyObject *name = PyTuple_GET_ITEM(methods, i), *stock = PyTuple_GET_ITEM(methods, i + 1);
+        if ((!is_checked && _PyType_Lookup(type, name) != (stock == Py_None ? NULL : stock)) ||
             (dict && PyDict_GetItemWithError(dict, name)))
             return 0;
     }

@@ -1,6 +1,9 @@
 /* Each id's bytes, filled as ids appear. */
 #include "decoder.h"
-#ifndef _WIN32
+
+#if defined(_WIN32) || defined(__SANITIZE_ADDRESS__) /* ASan checks the bounds of the heap only */
+#define USE_HEAP
+#else
 #include <sys/mman.h>
 #endif
 
@@ -30,7 +33,7 @@ Table *table_of(PyObject *backend, PyObject *backend_dict)
  * memory or sorting out all that a load has just freed, and that would stall the first decode. */
 static void *new_pages(size_t bytes)
 {
-#ifdef _WIN32
+#ifdef USE_HEAP
     return calloc(bytes, 1);
 #else
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -40,7 +43,7 @@ static void *new_pages(size_t bytes)
 
 static void free_pages(void *pages, size_t bytes)
 {
-#ifdef _WIN32
+#ifdef USE_HEAP
     free(pages);
 #else
     if (pages)

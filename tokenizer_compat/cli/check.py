@@ -14,7 +14,13 @@ from ..core import comparison, damage, expansion, files, pipeline, precedence, t
 from ..core.comparison import Change, Difference, Probe
 from ..patching import loads
 
-_SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model")
+_SENTENCEPIECE_FILES = (
+    "tokenizer.model",
+    "spiece.model",
+    "sentencepiece.bpe.model",
+    "sentencepiece.model",
+    "spm.model",
+)
 _USE_THE_SHIM = "Add `import tokenizer_compat` or set TOKENIZER_COMPAT=1. Or write a folder that needs neither: "
 
 
@@ -73,7 +79,9 @@ def _cause(error: Exception) -> str:
 
 
 def _repair_command(source: Checkpoint, *extra: str) -> str:
-    where = [part for key in ("subfolder", "revision") if (value := getattr(source, key)) for part in (f"--{key}", value)]
+    where = [
+        part for key in ("subfolder", "revision") if (value := getattr(source, key)) for part in (f"--{key}", value)
+    ]
     return shlex.join(["tokenizer-compat", "repair", source.name, *where, *extra, "--output", "DIR"])
 
 
@@ -102,9 +110,13 @@ def _loading_findings(source: Checkpoint, specified: Any, lines: list[str] | Non
     if shown and (changes or not corrupting):
         summary = "stock transformers does not tokenize as the files specify"
         best = min(shown[:200], key=lambda each: (each.aspect != "ids", len(str(each.probe)) > 60))
-        yield Finding("stock_differs", summary, advice, changes, len(found), len(measured), _example(best, stock, specified))
+        yield Finding(
+            "stock_differs", summary, advice, changes, len(found), len(measured), _example(best, stock, specified)
+        )
     elif changes:
-        result.notes += [f"the shim changes {change['component']}: {change['stock']} becomes {change['fixed']}" for change in changes]
+        result.notes += [
+            f"the shim changes {change['component']}: {change['stock']} becomes {change['fixed']}" for change in changes
+        ]
     if corrupting:
         found = checkpoint.differences(stock, specified, [corrupting[0]["example"] or ""])
         example = _example(found[0], stock, specified) if found else None
@@ -129,7 +141,11 @@ def _example(difference: Difference, stock: Any, specified: Any) -> Example:
 def _readable(backend: Tokenizer, token_id: int) -> str:
     token = backend.id_to_token(token_id) or f"<id {token_id}>"
     scheme = token_bytes.scheme_of(backend)
-    return scheme.read(backend, token).decode(errors="backslashreplace") if scheme and scheme.kind == "ByteLevel" else token
+    return (
+        scheme.read(backend, token).decode(errors="backslashreplace")
+        if scheme and scheme.kind == "ByteLevel"
+        else token
+    )
 
 
 def file_findings(source: Checkpoint, notes: list[str]) -> Iterator[Finding]:
@@ -140,7 +156,9 @@ def file_findings(source: Checkpoint, notes: list[str]) -> Iterator[Finding]:
     backend = tokenizer_file.read(path)
     backend.no_padding()
     backend.no_truncation()
-    restore = f"Restore the pipeline from the model that it was based on: {_repair_command(source, '--base', 'BASE_MODEL')}"
+    restore = (
+        f"Restore the pipeline from the model that it was based on: {_repair_command(source, '--base', 'BASE_MODEL')}"
+    )
     if shared := expansion.mend(backend).shared:
         yield Finding(
             "shared_ids",
@@ -160,10 +178,17 @@ def file_findings(source: Checkpoint, notes: list[str]) -> Iterator[Finding]:
         if found:
             example = Example(found[0].line, {"tokenizer.json": found[0].file, name: found[0].original})
             mistral = "Load it with fix_mistral_regex=True. Or: " if name == "tekken.json" else ""
-            yield Finding("disagrees_with_original", f"tokenizer.json disagrees with {name} on {len(found)} probe lines", caveat + mistral + restore, example=example)
+            yield Finding(
+                "disagrees_with_original",
+                f"tokenizer.json disagrees with {name} on {len(found)} probe lines",
+                caveat + mistral + restore,
+                example=example,
+            )
 
 
-def _against_originals(source: Checkpoint, backend: Tokenizer, notes: list[str]) -> Iterator[tuple[str, list[damage.Disagreement]]]:
+def _against_originals(
+    source: Checkpoint, backend: Tokenizer, notes: list[str]
+) -> Iterator[tuple[str, list[damage.Disagreement]]]:
     if path := source.file("tekken.json"):
         yield path.name, damage.against_tekken(backend, path)
     if type(backend.model).__name__ == "WordPiece":

@@ -37,7 +37,13 @@ def _parser() -> argparse.ArgumentParser:
     where.add_argument("--revision", help="a branch, tag or commit on the Hub")
 
     about = "say whether stock transformers tokenizes as each checkpoint specifies"
-    command = commands.add_parser("check", parents=[where], help=about, description=about, epilog="Exit 0: clean. 1: findings. 2: a model could not be checked.")
+    command = commands.add_parser(
+        "check",
+        parents=[where],
+        help=about,
+        description=about,
+        epilog="Exit 0: clean. 1: findings. 2: a model could not be checked.",
+    )
     command.add_argument("models", nargs="+", metavar="MODEL", help="a Hub name or a folder")
     command.add_argument("--text", type=Path, metavar="FILE", help="your own lines to measure on, in UTF-8")
     command.add_argument("--json", action="store_true", help="write the report as JSON")
@@ -47,7 +53,9 @@ def _parser() -> argparse.ArgumentParser:
     command = commands.add_parser("repair", parents=[where], help=about, description=about)
     command.add_argument("model", metavar="MODEL", help="a Hub name or a folder; it is not changed")
     command.add_argument("--output", type=Path, required=True, metavar="DIR", help="a new or empty folder")
-    command.add_argument("--base", metavar="MODEL", help="take the pipeline from the model that this one was tuned from")
+    command.add_argument(
+        "--base", metavar="MODEL", help="take the pipeline from the model that this one was tuned from"
+    )
     command.add_argument("--plain", action="store_true", help="write the bare decoder, for outlines and tokenizers.js")
     command.set_defaults(run=_repair)
 

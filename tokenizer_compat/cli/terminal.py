@@ -65,7 +65,12 @@ def error(message: str) -> None:
 def _finding(finding: Finding) -> None:
     _line(2, _text(finding.summary, "bold"))
     if finding.lines:
-        _line(4, Text(f"affects {finding.affected} of {finding.lines} lines ({(finding.affected or 0) / finding.lines:.0%})"))
+        _line(
+            4,
+            Text(
+                f"affects {finding.affected} of {finding.lines} lines ({(finding.affected or 0) / finding.lines:.0%})"
+            ),
+        )
     for change in finding.components:
         _line(4, Text.assemble(_text(change["component"], "cyan"), " differs"))
         _line(6, _text(f"stock: {change['stock']}", "dim"))

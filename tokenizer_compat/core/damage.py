@@ -11,7 +11,7 @@ from tokenizers import Tokenizer
 
 from . import alphabet, files, pipeline, probes
 
-LOST_REGEX_SHARE = 0.03  # intact files measure up to 1.1% (Qwen3), and damaged ones from 5.9% (DeepSeek V3)
+LOST_REGEX_SHARE = 0.04  # intact files measure up to 1.1% (Qwen3), and damaged ones from 5.9% (DeepSeek V3)
 _SAMPLE = 20_000
 
 
@@ -30,7 +30,9 @@ def split_entries(backend: Tokenizer) -> tuple[float, str | None]:
     added = backend.get_added_tokens_decoder()
     size = backend.get_vocab_size(with_added_tokens=False)
     tokens = (backend.id_to_token(i) for i in range(0, size, max(1, size // _SAMPLE)) if i not in added)
-    texts = [text for token in tokens if token and "\ufffd" not in (text := alphabet.read(token).decode(errors="replace"))]
+    texts = [
+        text for token in tokens if token and "\ufffd" not in (text := alphabet.read(token).decode(errors="replace"))
+    ]
     cut = [text for text in texts if len(splitter.pre_tokenize_str(text)) > 1]
     return len(cut) / max(1, len(texts)), next((text for text in cut if text.strip()), None)
 
@@ -50,12 +52,16 @@ def against_sentencepiece(backend: Tokenizer, model: Any) -> list[Disagreement]:
     done_first = [step for step in steps if step["type"] in ("Lowercase", "NFKD", "StripAccents")]
     prepare = pipeline.build("normalizer", {"type": "Sequence", "normalizers": done_first}).normalize_str
 
-    def original(line: str) -> list[tuple[int, str]] | None:
-        ids = model.encode(prepare(line))
-        return None if model.unk_id() in ids else [(i + shift, model.id_to_piece(i)) for i in ids]
+    def original(line: str) -> list[tuple[int, str]]:
+        pieces = ((i, model.id_to_piece(i)) for i in model.encode(prepare(line)))
+        return [(backend.token_to_id(piece) if model.is_unknown(i) else i + shift, piece) for i, piece in pieces]
 
     # Conversions that are in good standing differ from SentencePiece on these.
-    plain = (line for line in probes.LINES if line.isprintable() and line == " ".join(line.split()) and "``" not in line and "▁" not in line)
+    plain = (
+        line
+        for line in probes.LINES
+        if line.isprintable() and line == " ".join(line.split()) and "``" not in line and "▁" not in line
+    )
     return _disagreements(backend, original, plain)
 
 
@@ -86,13 +92,13 @@ def _merge_by_rank(word: bytes, ranks: dict[bytes, int]) -> list[bytes]:
 
 
 def _disagreements(
-    backend: Tokenizer, original: Callable[[str], list[tuple[int, str]] | None], lines: Iterable[str]
+    backend: Tokenizer, original: Callable[[str], list[tuple[int, str]]], lines: Iterable[str]
 ) -> list[Disagreement]:
     found = []
     added = backend.get_added_tokens_decoder()
     for line in lines:
         theirs, ours = original(line), backend.encode(line, add_special_tokens=False)
         expanded = any(i in added and not added[i].special for i in ours.ids)  # the original lacks words added since
-        if theirs is not None and not expanded and ours.ids != [token_id for token_id, _ in theirs]:
+        if not expanded and ours.ids != [token_id for token_id, _ in theirs]:
             found.append(Disagreement(line, ours.tokens, [piece for _, piece in theirs]))
     return found

@@ -38,11 +38,11 @@ def empty(backend: Tokenizer) -> None:
 
 def _describe(scheme: Scheme, backend: Tokenizer, token_id: int) -> tuple[bytes, int] | None:
     """Whether it is special is asked of the decoder, since listing thousands of added tokens takes milliseconds."""
+    if (token := backend.id_to_token(token_id)) is None:  # first, since another thread may be adding it
+        return None
     text = _decode(backend, [token_id], True)
     if text and scheme.kind == "ByteLevel" and "\ufffd" not in text:
         return text.encode(), 0
-    if (token := backend.id_to_token(token_id)) is None:
-        return None
     twice = [token_id, token_id]  # a first token may decode to nothing anyway
     flags = SPECIAL if not text and not _decode(backend, twice, True) and _decode(backend, twice, False) else 0
     if scheme.kind != "ByteLevel":

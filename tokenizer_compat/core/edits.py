@@ -80,11 +80,6 @@ def _legacy(pipeline: Pipeline, on: bool) -> None:
         _insert(pipeline, "pre_tokenizer", 0, metaspace("first"))
     elif own and own["replacement"] == SPACE and own["prepend_scheme"] == ("first" if on else "always"):
         _set_prepend_scheme(pipeline, "always" if on else "first")
-        if not on and find(pipeline, "pre_tokenizer", "WhitespaceSplit"):
-            # It drops the spaces, which would leave every word but the first without its mark.
-            _remove(pipeline, "pre_tokenizer", lambda step: step["type"] == "WhitespaceSplit")
-            _insert(pipeline, "normalizer", None, replace(r"\s+", " ", regex=True))
-            _insert(pipeline, "normalizer", None, {"type": "Strip", "strip_left": False, "strip_right": True})
 
 
 def _do_lower_case(pipeline: Pipeline, on: bool) -> None:
@@ -148,6 +143,11 @@ def _set_prepend_scheme(pipeline: Pipeline, scheme: str) -> None:
     for name in ("pre_tokenizer", "decoder"):
         if step := find(pipeline, name, "Metaspace"):
             step["prepend_scheme"] = scheme
+    if scheme != "always" and all(find(pipeline, "pre_tokenizer", kind) for kind in ("WhitespaceSplit", "Metaspace")):
+        # It drops the spaces, which would leave the words without their marks.
+        _remove(pipeline, "pre_tokenizer", lambda step: step["type"] == "WhitespaceSplit")
+        _insert(pipeline, "normalizer", None, replace(r"\s+", " ", regex=True))
+        _insert(pipeline, "normalizer", None, {"type": "Strip", "strip_left": False, "strip_right": True})
 
 
 def _strip_on_decoding(pipeline: Pipeline) -> None:

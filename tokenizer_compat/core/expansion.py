@@ -82,6 +82,8 @@ def add(
         if is_new and content:
             new.add(content)
             literal += forms
+        elif forms:  # it keeps the reading that it was saved with, but may only now have become normalized
+            literal += [form for form in forms if form != content]
 
     wanted_letters, left_out = _sort_out(reading, colliding, special)
     letter_count, stay_bytes = letters.add(backend, wanted_letters)
@@ -128,11 +130,8 @@ def _sort_out(reading: _Reading, colliding: list[Token], special: bool) -> tuple
 
 
 def _match_inside_words(reading: _Reading, tokens: list[Token], new: set[str], special: bool) -> None:
-    present = (
-        {token.content for token in reading.backend.get_added_tokens_decoder().values()}
-        if len(new) < len(tokens)
-        else set()
-    )
+    earlier = reading.backend.get_added_tokens_decoder().values() if len(new) < len(tokens) else ()
+    present = {token.content for token in earlier if token.normalized}  # these keep matching as they did
     forms = []
     for token in tokens:
         if special and isinstance(token, AddedToken):

@@ -1,6 +1,6 @@
 """What outranks tokenizer.json: the arguments of the call, then the config keys that v4 applied."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,16 @@ BOS_EOS_CLASSES = ("LlamaTokenizer", "CodeLlamaTokenizer", "GemmaTokenizer", "Co
 # The special tokens that may stand at each edge of a text.
 EDGE_KEYS: dict[Edge, tuple[str, str]] = {"bos": ("bos_token", "cls_token"), "eos": ("eos_token", "sep_token")}
 
+# The BertNormalizer flags that v4 took from the config, by class.
+_CASE_KEYS = ("do_lower_case", "strip_accents")
+_BERT_KEYS = {
+    **dict.fromkeys(("LayoutLMv2", "MPNet", "Splinter"), _CASE_KEYS),
+    **dict.fromkeys(
+        "Bert ConvBert DistilBert DPRContextEncoder DPRQuestionEncoder DPRReader Electra Funnel LayoutLM Lxmert "
+        "MobileBert Realm RetriBert SqueezeBert".split(),
+        (*_CASE_KEYS, "tokenize_chinese_chars"),
+    ),
+}
 _MISTRAL_TYPES = ("mistral", "mistral3", "ministral", "ministral3", "pixtral", "voxtral")
 # v5 saves these defaults for classes that never applied them.
 _SAVED_DEFAULTS: dict[str, dict[str, bool | None]] = {
@@ -54,20 +64,20 @@ class SpecialTokens:
                     )
 
 
-def from_config(config: Mapping[str, Any], declared_class: str, file: Pipeline) -> dict[str, Any]:
-    """The keys of tokenizer_config.json that count as arguments. `declared_class` has no "Fast" suffix."""
+def from_config(config: Mapping[str, Any], declared: Sequence[str], file: Pipeline) -> dict[str, Any]:
+    """The keys of tokenizer_config.json that count as arguments, under classes of these names (less "Fast")."""
     keys: list[str] = ["fix_mistral_regex"]
     top = file["pre_tokenizer"] or {}
     if top.get("type") == "ByteLevel" and config.get("add_prefix_space") != top["add_prefix_space"]:
         keys.append("add_prefix_space")
-    if (file["normalizer"] or {}).get("type") == "BertNormalizer" and declared_class not in GENERIC_CLASSES:
-        keys += ["do_lower_case", "strip_accents", "tokenize_chinese_chars"]
-    if declared_class in BOS_EOS_CLASSES:
+    if (file["normalizer"] or {}).get("type") == "BertNormalizer":
+        keys += [key for name in declared for key in _BERT_KEYS.get(name.removesuffix("Tokenizer"), ())]
+    if any(name in BOS_EOS_CLASSES for name in declared):
         keys += ["add_bos_token", "add_eos_token"]
     applied = {key: config[key] for key in keys if key in config}
     if config.get("backend") == "tokenizers":  # only v5 writes this
         for family, defaults in _SAVED_DEFAULTS.items():
-            if declared_class.startswith(family):
+            if any(name.startswith(family) for name in declared):
                 applied = {key: value for key, value in applied.items() if (key, value) not in defaults.items()}
     return applied
 

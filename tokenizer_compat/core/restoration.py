@@ -13,7 +13,12 @@ def restore(damaged: Tokenizer, base: Tokenizer) -> None:
     foreign = [
         (token, token_id)
         for token, token_id in ours.items() ^ theirs.items()
-        if token_id not in added and not (token_id >= len(theirs) and alphabet.is_misread(alphabet.read(token).decode(errors="replace")) and len(token) == 2)
+        if token_id not in added
+        and not (
+            token_id >= len(theirs)
+            and alphabet.is_misread(alphabet.read(token).decode(errors="replace"))
+            and len(token) == 2
+        )
     ]
     wanted = pipeline.read(base)
     if foreign or (ours != theirs and wanted["model"]["type"] != type(damaged.model).__name__):

@@ -64,11 +64,6 @@ def _bert(current: Pipeline, names: Names) -> dict[str, Any]:
     }
 
 
-def _mpnet(current: Pipeline, names: Names) -> dict[str, Any]:
-    post_processor = _cls_sep("RobertaProcessing", names, trim_offsets=True, add_prefix_space=False)
-    return _bert(current, names) | {"post_processor": post_processor}
-
-
 def _qwen(letters: str) -> Shape:
     pattern = _QWEN % (f"[{letters}]" if letters != r"\p{L}" else letters, letters)
     split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
@@ -108,7 +103,6 @@ SHAPES: dict[str, Shape] = {
     **dict.fromkeys(("GPT2Tokenizer", "CodeGenTokenizer", "WhisperTokenizer"), _gpt2),
     **dict.fromkeys(("RobertaTokenizer", "BartTokenizer", "LayoutLMv3Tokenizer"), _roberta),
     **dict.fromkeys(("BertTokenizer", "DistilBertTokenizer", "LayoutLMv2Tokenizer"), _bert),
-    "MPNetTokenizer": _mpnet,
     "Qwen2Tokenizer": _qwen(r"\p{L}"),
     "Qwen3_5Tokenizer": _qwen(r"\p{L}\p{M}"),
     "GemmaTokenizer": _gemma,

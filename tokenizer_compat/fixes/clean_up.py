@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any
 
 from ..core import comparison, pipeline
-from ..patching import flags, loads
+from ..patching import classes, flags, loads
 from ..patching.loads import Load
 from ..patching.patcher import Patcher
 

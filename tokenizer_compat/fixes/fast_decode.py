@@ -27,7 +27,9 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     if hasattr(fast_class, clean_up) and _cleaned(fast_class) != _CLEAN:
         raise RuntimeError(f"{clean_up} is no longer the one that the C decoder has")
     common: dict[str, Any] = {
-        "skipped_clean_up": (clean_up, _unwrapped(fast_class, clean_up)) if hasattr(fast_class, clean_up) else (),
+        "skipped_clean_up": (clean_up, _unwrapped(fast_class, clean_up))
+        if hasattr(fast_class, clean_up)
+        else (clean_up, None),
         "skipped_in_backend": ("decode", _unwrapped(Tokenizer, "decode")),
         "array_type": numpy.ndarray,
         "as_array": _as_array,

@@ -7,7 +7,6 @@ the pipeline is set to what the precedence rule asks for.
 
 import base64
 import inspect
-import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -83,7 +82,7 @@ class Assembly:
             self.open = False
             return
         heeded = {*signature.parameters, *(("add_bos_token", "add_eos_token") if self.on_v5 else ())}
-        self.arguments |= precedence.from_config(own, "PreTrainedTokenizer", self.file)
+        self.arguments |= precedence.from_config(own, (), self.file)
         self.arguments |= {key: value for key, value in own.items() if key in heeded}
         self.tokens.declare(own)
 
@@ -119,7 +118,7 @@ class Assembly:
         arguments = self._ranked_arguments(base)
         wanted = precedence.resolve(base, arguments, special, self._renamed())
         if classes.STATEFUL.intersection(self.lineage):
-            if "WhisperTokenizer" in self.lineage and not self.on_v5:
+            if "WhisperTokenizer" in self.lineage and not self.on_v5 and backend.token_to_id("<|startoftranscript|>"):
                 tokenizer.set_prefix_tokens()  # v4 takes a language and a task, and leaves them out of the prefix
             wanted["post_processor"] = left["post_processor"] = pipeline.read_component(backend, "post_processor")
         pipeline.write(backend, wanted, left)
@@ -134,7 +133,7 @@ class Assembly:
 
     def _ranked_arguments(self, base: Pipeline) -> Kwargs:
         needed = {key: value for name in self.lineage for key, value in classes.OWN_DEFAULTS.get(name, {}).items()}
-        ranked = {key: self.load.config.get(key, value) for key, value in needed.items()}
+        ranked = {key: value for key, value in needed.items() if self.load.config.get(key) in (None, value)}
         ranked |= self._config_arguments(base)
         ranked |= {key: value for key, value in self.arguments.items() if value is not None or key == "strip_accents"}
         if ranked.get("fix_mistral_regex"):
@@ -142,7 +141,8 @@ class Assembly:
         return ranked
 
     def _config_arguments(self, base: Pipeline) -> Kwargs:
-        declared = classes.plain_name(self.load.config.get("tokenizer_class") or self.lineage[0])
+        declared = [classes.plain_name(self.load.config.get("tokenizer_class") or self.lineage[0])]
+        declared += [] if classes.is_stock(self.load.cls) else self.lineage
         return precedence.from_config(self.load.config, declared, base)
 
     def _trusted(self, stock: Pipeline) -> Pipeline:
@@ -159,7 +159,8 @@ class Assembly:
             return stock | {"model": self.file["model"], "post_processor": self.file["post_processor"]}
         for row in matrix.read()["known_bad"]:
             name = row["component"]
-            if row["class"] in self.lineage and json.dumps(row["lacks"])[1:-1] not in json.dumps(self.file[name]):
+            regex = (pipeline.find(self.file, name, "Split") or {}).get("pattern", {}).get("Regex", "")
+            if row["class"] in self.lineage and row["has"] in regex and row["lacks"] not in regex:
                 return self.file | {name: edits.edited(stock, {"add_prefix_space": False})[name]}
         return self.file
 

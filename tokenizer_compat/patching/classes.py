@@ -19,6 +19,8 @@ STATEFUL = {
 }
 # save_vocabulary writes the `_vocab` and `_merges` that they were built from.
 KEEP_THEIR_VOCABULARY = {"WhisperTokenizer"}
+# Byte-level, and yet upstream has them clean up on purpose in every release.
+ALWAYS_CLEAN_UP = {"LukeTokenizer"}
 # Defaults that the class needs and that its files do not record.
 OWN_DEFAULTS: dict[str, dict[str, Any]] = {
     "LayoutLMv3Tokenizer": {"add_prefix_space": True},  # its input is always split into words

@@ -13,6 +13,7 @@ from ..core.comparison import Change, change
 from .patcher import Kwargs
 
 _SPECIAL_LISTS = ("additional_special_tokens", "extra_special_tokens", "_extra_special_tokens")
+_NOT_ADDED = ("added_tokens_decoder", "fill_token")  # the first is dealt with apart, and v4 never adds the second
 
 
 class InitialTokens:
@@ -31,7 +32,7 @@ class InitialTokens:
 
     def declare(self, source: Kwargs) -> None:
         """Any token that `source` names is somebody's choice, and no class default."""
-        self._declared.update(_strings([value for key, value in source.items() if key != "added_tokens_decoder"]))
+        self._declared.update(_strings([value for key, value in source.items() if key not in _NOT_ADDED]))
         if isinstance(count := source.get("extra_ids"), int):
             self._declared.update(f"<extra_id_{i}>" for i in range(count))
 
@@ -66,15 +67,27 @@ class InitialTokens:
         self._special = set(tokenizer.all_special_tokens)
         if not self._withheld:
             return
-        for holder in (state, tokenizer._special_tokens_map, tokenizer.init_kwargs):
-            for key, value in list(holder.items()):
-                if key in _SPECIAL_LISTS and isinstance(value, list | tuple):
-                    holder[key] = [token for token in value if str(token) not in self._withheld]
-                elif holder is not state and isinstance(value, str | AddedToken) and str(value) in self._withheld:
-                    if holder is tokenizer.init_kwargs and key not in type(tokenizer).SPECIAL_TOKENS_ATTRIBUTES:
-                        del holder[key]  # were it saved, it would be a default no longer
-                    else:
-                        holder[key] = None
+        named, saved = tokenizer._special_tokens_map, tokenizer.init_kwargs
+        for holder in (state, named, saved):
+            for key in _SPECIAL_LISTS:
+                if isinstance(holder.get(key), list | tuple):
+                    holder[key] = [token for token in holder[key] if str(token) not in self._withheld]
+        for key, token in list(named.items()):
+            if key in _SPECIAL_LISTS or str(token) not in self._withheld:
+                continue
+            if key in type(tokenizer).SPECIAL_TOKENS_ATTRIBUTES:
+                named[key] = saved[key] = None
+            else:  # the class's own, such as CodeLlama's fill_token, which it looks for as text
+                state[key] = str(named.pop(key))
+                state["SPECIAL_TOKENS_ATTRIBUTES"] = [
+                    name for name in state["SPECIAL_TOKENS_ATTRIBUTES"] if name != key
+                ]
+                saved.get("model_specific_special_tokens", {}).pop(key, None)
+        for key, value in list(saved.items()):
+            if isinstance(value, str | AddedToken) and str(value) in self._withheld:
+                del saved[key]  # were it saved, it would be a default no longer
+        if saved.get("extra_ids") and any(token.startswith("<extra_id_") for token in self._withheld):
+            saved["extra_ids"] = 0
 
     def changes(self, stock_rebuilds: bool) -> list[Change]:
         found = []

@@ -74,7 +74,7 @@ def detach(*patchers: Patcher) -> None:
     """Undo in the reverse order of patching, since two fixes may have wrapped one attribute."""
     for patcher in patchers:
         patcher.attached = False
-    for entry in _undo[::-1]:
-        if not entry[0].attached:
-            _undo.remove(entry)
-            entry[1]()
+    actions = [action for patcher, action in _undo if not patcher.attached]
+    _undo[:] = [entry for entry in _undo if entry[0].attached]
+    for action in reversed(actions):
+        action()

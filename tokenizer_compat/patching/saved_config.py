@@ -23,6 +23,8 @@ def make_portable(tokenizer: Any, config_file: str, *, generic: bool = False) ->
     """Return what stands in the way, if anything does. `generic` gives up the class even if it has its own methods."""
     config = {key: value for key, value in files.read_json(config_file).items() if key not in _SPENT}
     _write_special_tokens(config)
+    if "SplinterTokenizer" in classes.lineage(type(tokenizer)):
+        config.pop("additional_special_tokens", None)  # v4's class passes its own, and crashes on a second
     obstacle = None
     if not classes.LEFT_TO_STOCK.keys() & classes.lineage(type(tokenizer)):
         current = pipeline.read(tokenizer._tokenizer)
@@ -55,14 +57,14 @@ def _write_flags(tokenizer: Any, current: Pipeline, config: dict[str, Any]) -> N
         config |= {key: bert[flag] for key, flag in edits.BERT_FLAGS.items() if key != "clean_text"}
     if (roberta := pipeline.find(current, "post_processor", "RobertaProcessing")) and "trim_offsets" in config:
         config["trim_offsets"] = roberta["trim_offsets"]
-    special = flags.special_tokens(tokenizer)
+    special, lineage = flags.special_tokens(tokenizer), classes.lineage(type(tokenizer))
     for edge in precedence.EDGE_KEYS:
         config.pop(f"add_{edge}_token", None)
-        if set(precedence.BOS_EOS_CLASSES).intersection(classes.lineage(type(tokenizer))):
+        if set(precedence.BOS_EOS_CLASSES).intersection(lineage):
             config[f"add_{edge}_token"] = special.has_edge(current, edge)
 
     cleans = bool(getattr(tokenizer, flags.CLEAN_UP))
-    if cleans and current["model"]["type"] == "BPE":
+    if cleans and current["model"]["type"] == "BPE" and not classes.ALWAYS_CLEAN_UP.intersection(lineage):
         cleans = bool(getattr(tokenizer, flags.CLEAN_UP_BPE, True))
         config[flags.CLEAN_UP_BPE] = cleans
     config[flags.CLEAN_UP] = cleans
@@ -91,7 +93,9 @@ def _forced_class(tokenizer: Any, current: Pipeline, folder: str) -> Obstacle | 
         # With no config.json at hand, the class is the best evidence, unless many other types use it too.
         applies = forced_type == model_type if model_type else name in lineage and name != "GPT2Tokenizer"
         if applies and not stock_shapes.survives(name, current, names):
-            reason = f"for the model type {forced_type}, stock transformers 5 forces {name}, which rebuilds the pipeline"
+            reason = (
+                f"for the model type {forced_type}, stock transformers 5 forces {name}, which rebuilds the pipeline"
+            )
             return Obstacle(reason, model_type is not None)
     return None
 

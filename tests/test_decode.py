@@ -1,0 +1,272 @@
+"""`decode` and `batch_decode` run in C, and cannot be told from stock's."""
+
+import array
+import inspect
+import os
+import random
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
+
+import numpy
+import pytest
+import transformers
+import wrapt
+from tokenizers import Tokenizer, decoders, models, trainers
+
+import tokenizer_compat
+
+from .support import LINES, fast_class, ids, load
+
+ROW = [464, 2068, 764, 50256, 165, 229]
+
+
+@pytest.fixture(scope="module")
+def gpt2():
+    return load("gpt2")
+
+
+def runs_in_c(call):
+    frames = []
+    call()
+    sys.setprofile(lambda frame, event, _: event == "call" and frames.append(frame.f_code.co_name))
+    try:
+        call()
+    finally:
+        sys.setprofile(None)
+    return "_decode" not in frames
+
+
+def outcome(call):
+    try:
+        return call()
+    except Exception as error:
+        return type(error), str(error)
+
+
+def on_stock(tokenizer, name, *args, **kwargs):
+    methods = [transformers.PreTrainedTokenizerBase.decode, transformers.PreTrainedTokenizerBase.batch_decode]
+    try:
+        for method in methods:
+            method.active = False
+        return outcome(lambda: getattr(tokenizer, name)(*args, **kwargs))
+    finally:
+        for method in methods:
+            method.active = True
+
+
+@pytest.mark.parametrize(
+    "name", ["gpt2", "smollm2", "tekken-small", "sentencepiece", "gemma-style", "t5", "xlm-roberta"]
+)
+def test_real_vocabularies_on_random_ids_and_real_text(name):
+    tokenizer, rng = load(name), random.Random(0)
+    rows = [rng.choices(range(len(tokenizer) + 50), k=rng.choice([1, 7, 300])) for _ in range(60)]
+    rows += [tokenizer.encode(line) for line in LINES]
+    for skip in (False, True):
+        assert tokenizer.batch_decode(rows, skip_special_tokens=skip) == on_stock(tokenizer, "batch_decode", rows, skip)
+        assert runs_in_c(lambda skip=skip: tokenizer.decode(rows[60], skip_special_tokens=skip))
+    assert runs_in_c(lambda: tokenizer.batch_decode(numpy.array([rows[60]] * 2)))
+
+
+INPUTS = [
+    *(0, 464, -100, 2**31, 2**32, 2**70, True, 1.0, None, "ab", b"ab", range(3), {1}, array.array("i", ROW)),
+    *(
+        [],
+        (),
+        [[]],
+        [[], ROW],
+        ROW,
+        tuple(ROW),
+        [ROW, tuple(ROW)],
+        [[ROW]],
+        [ROW, 1],
+        [1, ROW],
+        [True],
+        [1.0],
+        [None],
+        ["1"],
+    ),
+    *(
+        [1, -100],
+        [[1], [-100]],
+        [1, 60_000, 2**32 - 1],
+        [2**32],
+        list(numpy.array(ROW)),
+        {"input_ids": ROW},
+        {"input_ids": [ROW]},
+    ),
+    *(numpy.int64(464), numpy.uint8(3), numpy.int8(-1), numpy.float32(1), numpy.bool_(True), numpy.array(464)),
+    *(numpy.array([1, 2, 100], dtype) for dtype in "i1 u1 i2 u2 i4 u4 i8 u8 >i4 >u8 f4 ? O M8[s]".split()),
+    *(
+        numpy.array(ROW)[::-2],
+        numpy.array([ROW, ROW[::-1]]).T,
+        numpy.array([[ROW]]),
+        numpy.array([1, -100]),
+        numpy.array([2**32]),
+    ),
+    *(numpy.zeros(shape, int) for shape in (0, (0, 3), (3, 0))),
+    *(numpy.frombuffer(b"\0" + numpy.array(ROW).tobytes(), int, offset=1), numpy.ma.array(ROW, mask=[1, 0] * 3)),
+    *([numpy.array(ROW), numpy.array(ROW[:2])], [numpy.array(1), numpy.array(2)], [numpy.array([ROW])]),
+]
+OPTIONS = [
+    ((), {}),
+    ((True,), {}),
+    ((True, True), {}),
+    ((True,), {"skip_special_tokens": True}),
+    *(((), {"skip_special_tokens": value}) for value in (True, 1, None)),
+    *(((), {"clean_up_tokenization_spaces": value}) for value in (True, False, None, 1)),
+    ((), {"spaces_between_special_tokens": False, "unheard_of": 1}),
+]
+
+
+@pytest.mark.parametrize("method", ["decode", "batch_decode"])
+@pytest.mark.parametrize(("name", "cleans_up"), [("gpt2", False), ("gpt2", True), ("t5", True), ("bert", True)])
+def test_every_kind_of_input_gives_stocks_output_or_stocks_error(method, name, cleans_up):
+    tokenizer = load(name, clean_up_tokenization_spaces=cleans_up)
+    for given in [*INPUTS, [ids(tokenizer, "a , b 's")]]:
+        for args, kwargs in OPTIONS:
+            fast = outcome(lambda: getattr(tokenizer, method)(given, *args, **kwargs))  # noqa: B023
+            assert fast == on_stock(tokenizer, method, given, *args, **kwargs), (given, args, kwargs)
+    for kwargs in ({}, {"token_ids": ROW}, {"sequences": [ROW]}):
+        assert outcome(lambda: getattr(tokenizer, method)(**kwargs)) == on_stock(tokenizer, method, **kwargs)  # noqa: B023
+
+
+class TestOverrides:
+    @pytest.mark.parametrize("name", ["decode", "_decode"])
+    def test_a_subclass_an_instance_and_a_later_patch_are_all_heeded(self, name):
+        def shout(self, *args, **kwargs):
+            result = getattr(base, name)(self, *args, **kwargs)
+            return result.upper() if isinstance(result, str) else [text.upper() for text in result]
+
+        base = fast_class("GPT2Tokenizer")
+        tokenizer = load("gpt2", type("Sub", (base,), {}))
+        assert tokenizer.batch_decode([[464]]) == ["The"] == [tokenizer.decode([464])]
+        setattr(type(tokenizer), name, shout)
+        assert tokenizer.batch_decode([[464]]) == ["THE"] == [tokenizer.decode([464])]
+        delattr(type(tokenizer), name)
+        assert tokenizer.batch_decode([[464]]) == ["The"] == [tokenizer.decode([464])]
+        setattr(tokenizer, name, shout.__get__(tokenizer))
+        assert tokenizer.batch_decode([[464]]) == ["THE"] == [tokenizer.decode([464])]
+
+    def test_own_clean_up_and_a_wrapped_backend(self):
+        tokenizer = load("t5")
+        assert tokenizer.decode([8]) == "the"
+        with mock.patch.object(tokenizer, "clean_up_tokenization", str.upper, create=True):
+            assert tokenizer.decode([8]) == "THE"
+        with mock.patch.object(Tokenizer, "decode", return_value="class"):
+            assert tokenizer.decode([8]) == "class"
+        tokenizer.backend_tokenizer.decode = lambda *args, **kwargs: "instance"  # as CLIP does
+        assert tokenizer.decode([8]) == "instance"
+
+    def test_whisper_keeps_its_own_decode(self):
+        tokenizer = load("whisper")
+        row = [*ids(tokenizer, "hi"), tokenizer.convert_tokens_to_ids("<|1.00|>")]
+        assert tokenizer.batch_decode([row]) == ["hi"]
+
+    @pytest.mark.parametrize("name", ["decode", "batch_decode"])
+    def test_they_look_like_stocks_and_can_be_wrapped_or_mocked(self, name, gpt2, monkeypatch):
+        cls, method = type(gpt2), getattr(gpt2, name)
+        original = getattr(cls, name).__wrapped__
+        assert inspect.ismethod(method)
+        assert inspect.signature(method) == inspect.signature(original.__get__(gpt2))
+        assert (method.__name__, method.__doc__, inspect.getsource(method)) == (
+            name,
+            original.__doc__,
+            inspect.getsource(original),
+        )
+        with mock.patch.object(cls, name, autospec=True, return_value="mocked") as mocked:
+            assert getattr(gpt2, name)([1]) == "mocked"
+        mocked.assert_called_once_with(gpt2, [1])
+        wrapper = wrapt.FunctionWrapper(getattr(cls, name), lambda wrapped, _, args, kwargs: [wrapped(*args, **kwargs)])
+        monkeypatch.setattr(transformers.PreTrainedTokenizerBase, name, wrapper)
+        assert getattr(gpt2, name)([[464]] if name == "batch_decode" else [464]) in (["The"], [["The"]])
+
+
+CHANGES = {
+    "add_tokens": lambda backend: backend.add_tokens(["<new>"]),
+    "a word made special": lambda backend: backend.add_special_tokens(["The"]),
+    "decoder": lambda backend: setattr(backend, "decoder", decoders.Metaspace()),
+    "no decoder": lambda backend: setattr(backend, "decoder", None),
+    "model": lambda backend: setattr(backend, "model", models.WordLevel({"other": 464}, "other")),
+    "state": lambda backend: backend.__setstate__(load("smollm2").backend_tokenizer.__getstate__()),
+    "training": lambda backend: backend.train_from_iterator(["abc"], trainers.BpeTrainer(show_progress=False)),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_made_on_the_backend_is_seen_at_once(change):
+    tokenizer, row = load("gpt2"), [464, 2068, 1, 50257]
+    before = [tokenizer.decode(row, True) for _ in range(2)][-1]
+    CHANGES[change](tokenizer.backend_tokenizer)
+    assert before != tokenizer.decode(row, True) == on_stock(tokenizer, "decode", row, True)
+
+
+def test_so_are_a_metaspace_setting_a_new_backend_and_a_change_while_uninstalled():
+    tokenizer = load("t5")
+    assert tokenizer.decode([8]) == tokenizer.decode([8]) == "the"
+    tokenizer.backend_tokenizer.decoder.prepend_scheme = "never"
+    assert tokenizer.decode([8]) == tokenizer.decode([8]) == " the"
+    tokenizer._tokenizer = load("gpt2").backend_tokenizer
+    assert tokenizer.decode([8]) == tokenizer.decode([8]) == ")"
+    tokenizer_compat.uninstall()
+    tokenizer.backend_tokenizer.add_special_tokens([")"])
+    tokenizer_compat.install()
+    assert tokenizer.decode([8], skip_special_tokens=True) == ""
+
+
+def test_threads_decode_while_another_adds_tokens():
+    tokenizer, words, done = load("gpt2"), [f"kuć{i}a" for i in range(150)], threading.Event()
+
+    def decode_until_done():
+        seen = set()
+        while not done.is_set():
+            seen.add(tokenizer.decode([464, *range(50257, 50257 + len(words), 10)]))
+        return seen
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    with ThreadPoolExecutor(3) as pool:
+        readers = [pool.submit(decode_until_done) for _ in range(3)]
+        try:
+            for i, word in enumerate(words):
+                tokenizer.add_tokens([word])
+                assert tokenizer.decode([50257 + i]) == word
+        finally:
+            done.set()
+            sys.setswitchinterval(interval)
+    for text in set().union(*(reader.result() for reader in readers)):
+        assert text == "The" + "".join(word for word in words[::10] if word in text)
+
+
+def test_a_list_that_changes_during_the_call():
+    tokenizer, rows = load("gpt2"), [list(range(1000, 3000)) for _ in range(3)]
+    expected = on_stock(tokenizer, "decode", rows[0])
+
+    def empty_the_lists(frame, event, _):  # the table is filled from Python
+        if frame.f_code.co_name == "_describe" and rows:
+            rows[0].clear()
+            rows.clear()
+
+    sys.setprofile(empty_the_lists)
+    try:
+        assert tokenizer.batch_decode(rows) == [expected]
+    finally:
+        sys.setprofile(None)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_after_fork_each_process_has_its_own_table():
+    tokenizer = load("gpt2")
+    assert tokenizer.decode([464]) == "The"
+    if (child := os.fork()) == 0:
+        os._exit(tokenizer.decode([464, 2068, 7586]) != "The quick brown")
+    assert os.waitpid(child, 0)[1] == 0
+    assert tokenizer.decode([21831, 7586, 2068]) == " fox brown quick"
+
+
+def test_a_full_table_is_small():
+    tokenizer = load("tekken")
+    tokenizer.decode(list(range(len(tokenizer))))
+    assert 1e6 < sys.getsizeof(tokenizer.backend_tokenizer._decode_table) < 10e6 * len(tokenizer) / 150_000

@@ -1,0 +1,61 @@
+"""Needs no download, so that it can test each built wheel."""
+
+import gc
+import random
+import sys
+import tracemalloc
+import weakref
+
+import pytest
+
+import tokenizer_compat
+
+from . import decode_fuzzer
+
+
+def test_the_c_decoder_agrees_with_rust():
+    assert decode_fuzzer.fuzz(60, seed=1) == 1200
+
+
+@pytest.mark.parametrize("kind", decode_fuzzer.DECODERS)
+def test_nothing_leaks(kind):
+    rng = random.Random(0)
+    tokenizer, _ = decode_fuzzer.random_tokenizer(rng, kind)
+    rows = [rng.choices(range(len(tokenizer) + 2), k=length) for length in (1, 30, 3000)]
+    backend = tokenizer.backend_tokenizer
+
+    def work():
+        for row in rows:
+            tokenizer.decode(row, skip_special_tokens=True)
+            stream = tokenizer_compat.DecodeStream(row)
+            stream.step(tokenizer, row), stream.step(backend, row[0])
+            with pytest.raises(OverflowError):
+                stream.step(backend, [*row, -1])
+        tokenizer.batch_decode(rows)
+        backend.add_tokens([])  # a new table
+        gc.collect(0)
+
+    def state():
+        gc.collect()
+        return [sys.getrefcount(each) for each in (tokenizer, backend, rows[1], vars(backend), vars(tokenizer))]
+
+    work()
+    before = state()
+    tracemalloc.start()
+    for _ in range(100):
+        work()
+    after = state()
+    grown, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert after == before
+    assert grown < 8_000
+
+
+def test_the_table_does_not_keep_its_tokenizer_alive():
+    tokenizer, _ = decode_fuzzer.random_tokenizer(random.Random(0), "ByteLevel")
+    tokenizer.decode([1, 2])
+    tokenizer.backend_tokenizer.witness = witness = type("Witness", (), {})()
+    alive = weakref.ref(witness)
+    del tokenizer, witness
+    gc.collect()
+    assert alive() is None

@@ -1,0 +1,48 @@
+"""Each fault is gone with the shim, and is there on stock exactly where the matrix says."""
+
+import pytest
+import transformers
+from transformers.models.auto import tokenization_auto
+
+from tokenizer_compat.patching import matrix, switch
+
+from . import faults, matrix_tables
+
+
+@pytest.mark.parametrize("name", faults.CHECKS)
+def test_the_shim_fixes_it(name, tmp_path):
+    assert faults.CHECKS[name](tmp_path)
+
+
+@pytest.mark.parametrize("name", faults.CHECKS)
+def test_stock_has_it_where_the_matrix_says(name):
+    assert faults.is_on_stock(name) == matrix.stock_has(name, transformers.__version__)
+
+
+def test_each_fault_has_a_check_and_a_fix_that_covers_its_releases():
+    rows = matrix.read()["faults"]
+    assert rows.keys() == faults.CHECKS.keys()
+    for name, row in rows.items():
+        affected = [release for release in matrix.read()["releases"]["tested"] if matrix.stock_has(name, release)]
+        assert affected, name
+        assert all(matrix.within(release, matrix.fixes()[row["fix"]].versions) for release in affected), name
+
+
+def test_start_up_watches_the_packages_of_the_matrix():
+    assert set(switch.PACKAGES) == {fix.package for fix in matrix.fixes().values()} == set(matrix.read()["supported"])
+
+
+def test_forced_classes_are_all_in_the_matrix():
+    types = getattr(tokenization_auto, "MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS", ())
+    forced = {name: tokenization_auto.TOKENIZER_MAPPING_NAMES.get(name) for name in types}
+    forced = {name: cls for name, cls in forced.items() if cls not in (None, "TokenizersBackend")}
+    assert forced.items() <= matrix.read()["forced_classes"].items()
+
+
+def test_the_docs_have_the_tables_of_the_matrix():
+    assert matrix_tables.PAGE.read_text("utf-8") == matrix_tables.page(), "run: python -m tests.matrix_tables"
+
+
+def test_the_package_asks_for_no_newer_transformers_than_the_matrix():
+    project = matrix.tomllib.loads((matrix_tables.PAGE.parents[1] / "pyproject.toml").read_text("utf-8"))["project"]
+    assert f"transformers{matrix.read()['supported']['transformers']}" in project["dependencies"]

@@ -1,0 +1,55 @@
+import pytest
+
+from .checkpoints import variant
+from .support import load, round_trip, stock
+
+
+def test_the_marker_imports_neither_the_package_nor_transformers(pytester):
+    pytester.makepyfile(
+        """
+        import sys, pytest
+        gate = pytest.mark.tokenizer_compat
+
+        @gate(only=">=4", skip="<4")
+        def test_runs(stock_transformers):
+            assert not {"tokenizer_compat", "transformers"} & set(sys.modules)
+
+        @gate(only="<4")
+        def test_out_of_range(): assert False
+
+        @gate(skip="added_tokens")
+        def test_by_fix(): assert False
+
+        @gate(only="vllm_bad_words")
+        def test_by_a_fix_whose_target_is_absent(): assert False
+
+        @gate(xfail="added_words_corrupted")
+        def test_by_fault(): assert False
+
+        @gate(xfail=">=4")
+        def test_passing_is_then_a_failure(): pass
+
+        @gate(only="no_such_fix")
+        def test_mistyped(): pass
+        """
+    )
+    result = pytester.runpytest_subprocess("--strict-markers")
+    result.assert_outcomes(passed=1, skipped=3, xfailed=1, failed=1, errors=1)
+    result.stdout.fnmatch_lines(["*'no_such_fix' is not a fix (json_files, *"])
+
+
+@pytest.mark.tokenizer_compat(xfail="added_words_corrupted")
+def test_the_stock_fixture(stock_transformers):
+    tokenizer = load("gpt2")
+    tokenizer.add_tokens(["kuća"])
+    assert round_trip(tokenizer, "kuća") == "kuća"
+
+
+def test_assert_faithful(assert_faithful, tmp_path):
+    source = variant(tmp_path, "gpt2", edit=lambda spec: spec["pre_tokenizer"].update(add_prefix_space=True))
+    assert_faithful(load(source))
+    assert_faithful(load("bert", do_lower_case=False), do_lower_case=False)
+    with pytest.raises(AssertionError) as caught:
+        assert_faithful(stock(source), ["the end"])
+    assert "ids of 'the end':\n--- files\n+++ tokenizer" in str(caught.value)
+    assert "-'Ġthe' 262\n+'the' 1169\n 'Ġend' 886" in str(caught.value)
