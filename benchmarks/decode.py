@@ -151,6 +151,7 @@ def cold(folders, text):
     """First calls, on a tokenizer that has just been loaded or changed; and the cost of 20,000 added words."""
     rows = []
     for name, folder in folders.items():
+        tokenizer = expanded = None  # freeing these later would be charged to the first decode
         expanded = timing.load(folder)
         ids = expanded.encode(text, add_special_tokens=False, verbose=False)
         tokenizer = timing.load(folder)

@@ -29,12 +29,9 @@ def best_of(contenders, rounds, prepare=None, in_a_row=1):
     return best
 
 
-def on_stock(run):
-    def stock(*args):
-        with tokenizer_compat.disabled():
-            return run(*args)
-
-    return stock
+def switch(contender):
+    """For `prepare`: the contender named "stock" runs with nothing patched at all."""
+    tokenizer_compat.uninstall() if contender == "stock" else tokenizer_compat.install()
 
 
 def load(path):

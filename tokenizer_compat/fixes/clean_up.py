@@ -20,6 +20,7 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
 def _load(load: Load, proceed: Callable[[], Any]) -> Any:
     tokenizer = proceed()
     asked = load.arguments.get(flags.CLEAN_UP) or (load.config | load.arguments).get(flags.CLEAN_UP_BPE)
+    asked = asked or classes.ALWAYS_CLEAN_UP.intersection(classes.lineage(load.cls))
     if getattr(tokenizer, flags.CLEAN_UP, False) and not asked and pipeline.is_space_keeping_bpe(tokenizer._tokenizer):
         setattr(tokenizer, flags.CLEAN_UP, False)
         load.changes.append(comparison.change(flags.CLEAN_UP, "deletes spaces", "off", "if n != 0 : say 'more' ."))

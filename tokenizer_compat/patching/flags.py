@@ -24,6 +24,8 @@ def read_from(tokenizer: Any, current: Pipeline) -> None:
         state["add_prefix_space"] = edits.adds_prefix_space(current)
     if bert := pipeline.find(current, "normalizer", "BertNormalizer"):
         state.update({key: bert[flag] for key, flag in edits.BERT_FLAGS.items() if key in state})
+    elif "do_lower_case" in state or "do_lower_case" in tokenizer.init_kwargs:
+        state["do_lower_case"] = bool(pipeline.find(current, "normalizer", "Lowercase"))
 
 
 def read_edges(tokenizer: Any, current: Pipeline) -> None:

@@ -1,0 +1,151 @@
+"""Test environments, on uv. `nox` alone runs the suite on every release in compat_matrix.toml."""
+
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "uv"
+nox.options.reuse_existing_virtualenvs = True
+nox.options.sessions = ["tests"]
+
+RELEASES = nox.project.load_toml("compat_matrix.toml")["releases"]
+NEWEST = RELEASES["tested"][-1]
+TORCH = "torch==2.13.0"
+# Enough for the real SamplingParams, and for xgrammar's tokenizer reader, without their GPU stacks.
+WITHOUT_DEPENDENCIES = [f"vllm=={RELEASES['vllm']}", "xgrammar"]
+THEIR_IMPORTS = (
+    "aiohttp apache-tvm-ffi cachetools cbor2 cloudpickle msgspec openai openai-harmony pillow psutil py-cpuinfo "
+    "pybase64 pydantic pyzmq requests uvloop"
+).split()
+
+
+def install(session, release=NEWEST, *more):
+    session.install("-e", ".[test]", f"transformers=={release}", *more)
+
+
+def install_torch(session):
+    session.install("pip")
+    session.run("python", "-m", "pip", "install", "-q", TORCH)  # pip's own settings can choose a CPU build
+
+
+def install_beside(session, requirement):
+    """Into a folder of its own, for a package that cannot share an environment with transformers."""
+    folder = session.cache_dir / requirement.replace("==", "-")
+    session.install("--no-deps", "--target", str(folder), requirement)
+    return str(folder.resolve())
+
+
+@nox.session
+@nox.parametrize(
+    "release", [nox.param(r, id=r, tags=["ci"] if r in RELEASES["ci"] else []) for r in RELEASES["tested"]]
+)
+def tests(session, release):
+    install(session, release)
+    session.run("pytest", "-q", "-n", "auto", *session.posargs)
+
+
+@nox.session(reuse_venv=False)
+def latest(session):
+    """The newest upstream release, whether or not the matrix has it yet."""
+    session.install("--upgrade", "-e", ".[test]")
+    session.run("python", "-m", "tests.faults")
+    session.run("pytest", "-q", "-n", "auto", *session.posargs)
+
+
+@nox.session
+def lint(session):
+    session.install("mypy", "packaging", "pytest", "rich", "ruff", "tomli", "types-regex")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+
+
+@nox.session
+def across_releases(session):
+    """Saves in each release with the shim, and loads in each without it."""
+    install(session)
+    pythons = []
+    for release in [*RELEASES["ci"], NEWEST]:
+        environment = session.cache_dir / f"transformers-{release}"
+        session.run("uv", "venv", "-q", "--allow-existing", "--python", f"{session.bin}/python", str(environment))
+        pythons.append(str(environment.resolve() / "bin" / "python"))
+        session.run("uv", "pip", "install", "-q", "--python", pythons[-1], "-e", ".[test]", f"transformers=={release}")
+    variables = {"RELEASE_PYTHONS": ",".join(pythons), "TOKENIZERS_1": install_beside(session, "tokenizers==1.0.1")}
+    session.run("pytest", "-q", "-n", "auto", "-m", "across_releases", *session.posargs, env=variables)
+
+
+@nox.session(python=["3.10", "3.11", "3.12", "3.13"])
+def packaging(session):
+    """Each way of installing, and the extension's own tests, on each Python."""
+    install(session, NEWEST, "uv")
+    session.run("pytest", "-q", "-n", "auto", "-m", "packaging", *session.posargs)
+    session.run(
+        "pytest", "-q", "-n", "auto", "tests/test_decode.py", "tests/test_decode_fuzz.py", "tests/test_switches.py"
+    )
+
+
+@nox.session
+@nox.parametrize("release", [nox.param(r, id=r) for r in (RELEASES["ci"][0], NEWEST)])
+def heavy(session, release):
+    """Generation, vLLM, other consumers of a tokenizer, and clusters."""
+    install_torch(session)
+    install(session, release, "datasets", "llguidance", "ray[data]", *THEIR_IMPORTS, "sentence-transformers")
+    session.install("--no-deps", *WITHOUT_DEPENDENCIES)
+    session.run("pytest", "-q", "-m", "heavy", "tests/heavy", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("release", [nox.param(r, id=r) for r in (RELEASES["ci"][0], NEWEST)])
+def upstream(session, release):
+    """transformers' own tokenizer tests, with the shim off and on."""
+    install(session, release, "parameterized", "pip")
+    download = ("--no-deps", "--no-binary", "transformers", "-d", str(session.cache_dir), f"transformers=={release}")
+    session.run("python", "-m", "pip", "download", "-q", *download)
+    session.run("python", "-m", "tests.upstream.compare", str(session.cache_dir / f"transformers-{release}.tar.gz"))
+
+
+@nox.session
+def sanitize(session):
+    """The fuzzer under ASan and UBSan, with gcc on Linux. Takes the number of rounds and a seed."""
+    install(session)
+    copy = Path(session.create_tmp()).resolve()
+    for name in ("tokenizer_compat", "tests"):
+        shutil.copytree(name, copy / name, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.so"))
+    shutil.copy("compat_matrix.toml", copy)
+    flags = [
+        "-shared",
+        "-fPIC",
+        "-g",
+        "-O1",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        "-fsanitize=address,undefined",
+        "-fno-sanitize-recover=all",
+    ]
+    sources = map(str, Path("tokenizer_compat/c").glob("*.c"))
+    output = str(copy / "tokenizer_compat" / "core" / "_decoder.so")
+    session.run("gcc", *flags, f"-I{sysconfig.get_path('include')}", *sources, "-o", output, external=True)
+    runtimes = [
+        subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True).strip()
+        for name in ("libasan", "libstdc++")
+    ]
+    # Python frees little at exit, so leaks are for tests/test_decode_fuzz.py to find.
+    variables = {"LD_PRELOAD": " ".join(runtimes), "PYTHONMALLOC": "malloc", "ASAN_OPTIONS": "detect_leaks=0"}
+    session.chdir(copy)
+    session.run("python", "-m", "tests.decode_fuzzer", *(session.posargs or ["100", "2"]), env=variables)
+
+
+@nox.session
+@nox.parametrize("release", [nox.param(r, id=r) for r in (*RELEASES["ci"], NEWEST)])
+def benchmark(session, release):
+    """Takes the name of a module in benchmarks/, then its arguments."""
+    name, *arguments = session.posargs or ["decode"]
+    install_torch(session)
+    install(session, release, "django", "matplotlib", "tiktoken==0.14.0", "tuetoken==0.1.3")
+    if name == "decode":
+        arguments += ["--tokenizers-1", install_beside(session, "tokenizers==1.0.1")]
+    session.run("python", "-m", f"benchmarks.{name}", *arguments)
