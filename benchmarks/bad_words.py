@@ -28,7 +28,7 @@ def word_list(tokenizer, count):
     return rng.sample(known, count // 2) + ["".join(rng.sample(known, 2)) for _ in range(count // 2)]
 
 
-def steps(processor, rows, scores):
+def steps(processor, scores, rows):
     for length in range(rows.shape[1] - STEPS, rows.shape[1]):
         processor(rows[:, :length], scores)
 
@@ -39,13 +39,18 @@ def row(name, tokenizer, ids, count):
     ours = BadWordsLogitsProcessor(tokenizer, words)
     cells = [f"{name}, {count:,} words", f"{time.perf_counter() - start:.2f}"]
     theirs = NoBadWordsLogitsProcessor(bad_words_ids(tokenizer, words), tokenizer.eos_token_id)
+    unseen = iter(range(0, len(ids), 97))
     for batch, length in ((1, 50), (1, 4000), (16, 50)):
-        rows, scores = torch.tensor(ids[: batch * length]).view(batch, length), torch.zeros(batch, len(tokenizer))
-        first = timing.best_of({"ours": partial(steps, ours, rows, scores)}, 1)["ours"]
+
+        def new_text(_, batch=batch, length=length):
+            start = next(unseen) * batch % (len(ids) - batch * length)
+            return torch.tensor(ids[start : start + batch * length]).view(batch, length)
+
+        scores = torch.zeros(batch, len(tokenizer))
         times = timing.best_of(
-            {"ours": partial(steps, ours, rows, scores), "theirs": partial(steps, theirs, rows, scores)}, 3
+            {"ours": partial(steps, ours, scores), "theirs": partial(steps, theirs, scores)}, 5, new_text
         )
-        cells.append(" / ".join(f"{seconds / STEPS * 1e6:.0f}" for seconds in (first, times["ours"], times["theirs"])))
+        cells.append(f"{times['ours'] / STEPS * 1e6:.0f} ({times['theirs'] / times['ours']:.1f}x)")
     return cells
 
 
@@ -57,7 +62,7 @@ def main():
         tokenizer = timing.load(folder)
         ids = tokenizer.encode(texts()["English"], verbose=False)
         rows += [row(name, tokenizer, ids, count) for count in (100, 10_000)]
-    print("\nMicroseconds a step: ours on text that it has not seen / ours again / NoBadWordsLogitsProcessor")
+    print("\nMicroseconds a step on text not seen before, and the speed-up over NoBadWordsLogitsProcessor")
     timing.table(["Vocabulary", "Set-up, s", "1 row of 50", "1 row of 4,000", "16 rows of 50"], rows)
 
 

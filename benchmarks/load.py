@@ -61,9 +61,8 @@ def main():
     head = ["Checkpoint", "Stock rebuilds", "Stock, ms", "Load speed-up", "Peak memory", "Encoding speed-up"]
     timing.table(head, (row(name, folder, lines) for name, folder in folders.items()))
     starts = timing.best_of({value: partial(python, "pass", switch=value) for value in ("", "1")}, 40)
-    print(
-        f"\nStart-up: {starts[''] * 1e3:.1f} ms, and {(starts['1'] - starts['']) * 1e3:.1f} ms more with TOKENIZER_COMPAT=1"
-    )
+    more = starts["1"] - starts[""]
+    print(f"\nStart-up: {starts[''] * 1e3:.1f} ms, and {more * 1e3:.1f} ms more with TOKENIZER_COMPAT=1")
 
 
 if __name__ == "__main__":

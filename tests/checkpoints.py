@@ -148,7 +148,8 @@ def _merges(entries):
 
 def _qwen_style(target):
     """Qwen's pipeline, NFC included, over GPT-2's vocabulary."""
-    pattern = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    pattern = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}"
+    pattern += r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
     variant(target, "gpt2", model_type="qwen3", config={"tokenizer_class": "Qwen2Tokenizer"})
     backend = Tokenizer.from_file(str(target / "tokenizer.json"))
     backend.normalizer = normalizers.NFC()

@@ -214,6 +214,14 @@ def test_the_guard_is_rebuilt_and_never_nested():
     assert tokenizer.decode([50257, 50258]) == "kućameđa"
 
 
+def test_a_normalizer_written_in_python_is_no_obstacle():
+    tokenizer = load("gpt2")
+    lower = type("Lower", (), {"normalize": lambda self, text: text.lowercase()})
+    tokenizer.backend_tokenizer.normalizer = normalizers.Normalizer.custom(lower())
+    tokenizer.add_tokens(["Kuća"])
+    assert round_trip(tokenizer, "KUĆA").lower() == "kuća"
+
+
 def test_inside_disabled_it_is_as_stock():
     tokenizer = load("gpt2")
     with tokenizer_compat.disabled():

@@ -185,7 +185,7 @@ class TestOverrides:
 
 CHANGES = {
     "add_tokens": lambda backend: backend.add_tokens(["<new>"]),
-    "a word made special": lambda backend: backend.add_special_tokens(["The"]),
+    "a word made special": lambda backend: Tokenizer.add_special_tokens(backend, ["The"]),
     "decoder": lambda backend: setattr(backend, "decoder", decoders.Metaspace()),
     "no decoder": lambda backend: setattr(backend, "decoder", None),
     "model": lambda backend: setattr(backend, "model", models.WordLevel({"other": 464}, "other")),

@@ -5,6 +5,7 @@ import random
 import sys
 import tracemalloc
 import weakref
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,17 @@ def test_nothing_leaks(kind):
     tracemalloc.stop()
     assert after == before
     assert grown < 8_000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_discarded_table_gives_back_its_pages():
+    tokenizer, _ = decode_fuzzer.random_tokenizer(random.Random(0), "ByteLevel")
+    sizes = []
+    for _ in range(1000):
+        tokenizer.backend_tokenizer.add_tokens([])
+        tokenizer.decode([1, 2])
+        sizes.append(int(Path("/proc/self/statm").read_text().split()[0]))
+    assert sizes[-1] - sizes[1] < 500  # pages; each table maps some fifty
 
 
 def test_the_table_does_not_keep_its_tokenizer_alive():

@@ -89,7 +89,10 @@ def test_by_hub_name_and_revision_with_no_more_requests_than_stock():
 
 def test_offline():
     transformers.AutoTokenizer.from_pretrained(HUB["smollm2"])
-    script = "import sys, tokenizer_compat, transformers; print(transformers.AutoTokenizer.from_pretrained(sys.argv[1]).encode(sys.argv[2]))"
+    script = """
+        import sys, tokenizer_compat, transformers
+        print(transformers.AutoTokenizer.from_pretrained(sys.argv[1]).encode(sys.argv[2]))
+    """
     assert json.loads(run_python(script, HUB["smollm2"], STEPS, HF_HUB_OFFLINE="1").stdout) == ids(
         from_file("smollm2"), STEPS
     )

@@ -78,6 +78,7 @@ def test_a_class_that_rebuilds_the_same_pipeline_is_kept(name, tmp_path, said):
 def test_the_single_bos_survives_a_reload(tmp_path):
     load("deepseek-style").save_pretrained(tmp_path)
     assert tokens(load(tmp_path), "<s>a") == tokens(stock(tmp_path), "a") == ["<s>", "a"]
+    assert tokens(stock(tmp_path), "<s>a") == ["<s>", "<s>", "a"]  # no file can say it
 
 
 def test_named_and_listed_special_tokens_both_survive(tmp_path):

@@ -60,7 +60,8 @@ class TestStartUp:
 
     def test_the_variable_reaches_a_spawned_child_with_no_import(self, tmp_path):
         app = tmp_path / "app.py"
-        main = "if __name__ == '__main__':\n    import multiprocessing\n    print(multiprocessing.get_context('spawn').Pool(1).apply(is_fixed))"
+        main = "if __name__ == '__main__':\n    import multiprocessing\n"
+        main += "    print(multiprocessing.get_context('spawn').Pool(1).apply(is_fixed))"
         app.write_text(PROBE + main, encoding="utf-8")
         assert run_python(app, TOKENIZER_COMPAT="YES").stdout.strip() == "True"
 
@@ -83,7 +84,8 @@ class TestStartUp:
         script = """
             import sys, tokenizer_compat
             tokenizer_compat.bad_words_ids, tokenizer_compat.explain, tokenizer_compat.disabled
-            print(tokenizer_compat.status()["tokenizer_json"].state, *{"transformers", "torch", "rich"} & set(sys.modules))
+            state = tokenizer_compat.status()["tokenizer_json"].state
+            print(state, *{"transformers", "torch", "rich"} & set(sys.modules))
         """
         assert run_python(script).stdout.split() == ["waiting"]
 

@@ -38,7 +38,7 @@ class BadWordsLogitsProcessor(LogitsProcessor):
     def banned_after(self, ids: Iterable[int]) -> list[int]:
         """The ids that may not come next, for an engine of your own."""
         found = self._ban.after(numpy.fromiter(ids, numpy.int64))
-        return list(numpy.unique(numpy.concatenate([self._ban.always, *found])).tolist())
+        return list(numpy.unique(numpy.concatenate([self._ban.always, found])).tolist())
 
     def __call__(self, input_ids: Any, scores: Any) -> Any:
         import torch
@@ -47,11 +47,12 @@ class BadWordsLogitsProcessor(LogitsProcessor):
         if (key := (scores.device, width)) not in self._always:
             self._always[key] = torch.from_numpy(self._ban.always[self._ban.always < width]).to(scores.device)
         masked = scores.index_fill(1, self._always[key], -math.inf)
-        rows = enumerate(input_ids.numpy(force=True))
-        found = [ids[ids < width] + row * width for row, so_far in rows for ids in self._ban.after(so_far)]
-        if found:
+        found = [self._ban.after(row) for row in input_ids.numpy(force=True)]
+        if any(counts := list(map(len, found))):
+            ids = numpy.concatenate(found)
+            positions = (ids + numpy.arange(len(found)).repeat(counts) * width)[ids < width]
             masked = masked.contiguous()
-            masked.view(-1).index_fill_(0, torch.from_numpy(numpy.concatenate(found)).to(scores.device), -math.inf)
+            masked.view(-1).index_fill_(0, torch.from_numpy(positions).to(scores.device), -math.inf)
         return masked
 
     def __deepcopy__(self, memo: object) -> "BadWordsLogitsProcessor":

@@ -69,6 +69,9 @@ def test_a_spawned_data_loader(source, tmp_path):
     assert json.loads(done.stdout) == [ids(from_file(source), TEXT)] * 2
 
 
-def test_ray_data_with_the_variable_in_runtime_env(source):
-    done = run_python(RAY, source, TEXT, RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+def test_ray_data_with_the_variable_in_runtime_env(source, tmp_path):
+    # Without this file, Ray asks the clouds' metadata services where it runs, even with its statistics off.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}")
+    local = {"HOME": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    done = run_python(RAY, source, TEXT, **local)
     assert json.loads(done.stdout.rsplit("result", 1)[1]) == [ids(from_file(source), TEXT)] * 2

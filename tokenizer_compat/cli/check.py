@@ -163,7 +163,8 @@ def file_findings(source: Checkpoint, notes: list[str]) -> Iterator[Finding]:
         yield Finding(
             "shared_ids",
             f"added tokens share their id with other text: {expansion.listing(shared)}",
-            "No decoder can undo this after training. Add them to the base model's tokenizer with tokenizer_compat on, and train again.",
+            "No decoder can undo this after training. Add them to the base model's tokenizer with tokenizer_compat "
+            "on, and train again.",
         )
     if precedence.destroys_text(pipeline.read(backend), backend):
         summary = "tokenizer.json loses every space: it has a SentencePiece pipeline over a byte-level vocabulary"
@@ -172,7 +173,7 @@ def file_findings(source: Checkpoint, notes: list[str]) -> Iterator[Finding]:
     caveat = "A model that was tuned with this file has learned its splits, so evaluate before you switch. "
     share, entry = damage.split_entries(backend)
     if share > damage.LOST_REGEX_SHARE:
-        summary = f"tokenizer.json has lost its regex: the pre-tokenizer cuts {share:.0%} of the vocabulary's own entries, such as {entry!r}"
+        summary = f"tokenizer.json has lost its regex: it cuts {share:.0%} of its own vocabulary apart, as {entry!r}"
         yield Finding("lost_regex", summary, caveat + restore)
     for name, found in _against_originals(source, backend, notes):
         if found:

@@ -70,7 +70,7 @@ def _strip_guards(tokenizer: Any) -> list[str]:
     count = len(guards.words(backend, guards.LITERAL))
     bare = guards.bare("decoder", pipeline.read_component(backend, "decoder"))
     pipeline.write(backend, {"decoder": pipeline.join("decoder", bare)})
-    note = f"{count} added tokens decode right in tokenizers 1.0, outlines and tokenizers.js, but not in stock transformers"
+    note = f"{count} added tokens decode right in tokenizers 1.0, outlines and tokenizers.js, but not on stock"
     return [note] if count else []
 
 

@@ -87,7 +87,7 @@ def _example(example: Example) -> None:
     first = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
     start = max(0, first - _CONTEXT)
     windows = [row[start : start + _MOST_TOKENS] for row in (one, other)]
-    blocks = SequenceMatcher(None, *windows, autojunk=False).get_matching_blocks()
+    blocks = SequenceMatcher(None, windows[0], windows[1], autojunk=False).get_matching_blocks()
     width = max(map(len, example.rows))
     for side, (label, row) in enumerate(example.rows.items()):
         same = {block[side] + i for block in blocks for i in range(block.size)}

@@ -14,7 +14,7 @@ _SPELLING = re.compile(f"[{re.escape(ALPHABET)}]*")
 
 def spell(text: str) -> str:
     """How a byte-level vocabulary writes `text`."""
-    return codecs.charmap_decode(text.encode(), "strict", ALPHABET)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(text.encode(), "strict", ALPHABET)[0]
 
 
 def read(token: str) -> bytes:

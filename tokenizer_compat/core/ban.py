@@ -9,11 +9,12 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import TypeAlias
 
 import numpy
 import regex
 
-Ids = numpy.ndarray
+Ids: TypeAlias = numpy.ndarray
 
 _UNSPACED = "Han Hiragana Katakana Bopomofo Yi Thai Lao Khmer Myanmar Tibetan Tai_Le Tai_Tham New_Tai_Lue Javanese"
 _WORD_CHARACTER = regex.compile(
@@ -23,6 +24,7 @@ _WORD_CHARACTER = regex.compile(
 )
 _END = chr(0x10FFFF)  # sorts after every character of a token
 _SEPARATOR = b"\xff"  # decodes to U+FFFD, which is a boundary
+_MOST_REMEMBERED = 1_000_000  # ids, at 8 bytes each
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 
 
@@ -56,6 +58,7 @@ class Ban:
         for word in spelled:
             self._insert(word)
         self._letters = set().union(*spelled)
+        self._in_words = bytes(byte for byte in range(256) if byte > 127 or self._fold(chr(byte)) in self._letters)
         self._longest = max(map(len, spelled), default=0)
 
         texts = {token_id: self._text(piece) for token_id, piece in self._pieces.items()}
@@ -65,7 +68,8 @@ class Ban:
         self._continuing = {i: piece for i, piece in self._pieces.items() if 0x80 <= piece[0] < 0xC0}
         self._continuing_to_a_word = {i for i in self._continuing if self._holds_a_word(texts[i], 0)}
 
-        always, after_boundary = [], []
+        always: list[int] = []
+        after_boundary: list[int] = []
         for token_id, text in texts.items():
             if token_id not in self._continuing and self._holds_a_word(text, 0):
                 even_after_a_letter = self._holds_a_word("a" + text, 1, starts_from=1)
@@ -74,34 +78,52 @@ class Ban:
         self._after_boundary = _as_ids(after_boundary)
         self._after_whole_character = _as_ids(self._continuing_to_a_word)
         self._completions: dict[int, Ids] = {}
+        self._endings: dict[str, list[int]] = {}
         self._with_pending: dict[bytes, dict[int, str]] = {}
+        self._after_tails: dict[tuple[bytes, ...], Ids] = {}
+        self._remembered = 0
+        # Many words go on from the first two letters, so that these would make the first steps slow.
+        for first in self._children[0].values():
+            for node in (first, *self._children[first].values()):
+                self._completing(node)
 
-    def after(self, ids: Ids) -> list[Ids]:
-        """The ids that are banned after these, besides `always`. Reads only as far back as the longest word."""
+    def after(self, ids: Ids) -> Ids:
+        """The ids that are banned after these, besides `always`. Reads only as far back as a word can reach."""
+        tails = self._tails(ids[-4:].tolist()) or self._tails(self._far_enough(ids), everything=True)
+        if (found := self._after_tails.get(tails)) is None:
+            if self._remembered > _MOST_REMEMBERED:
+                self._after_tails, self._remembered = {}, 0
+            parts = [part for tail in set(tails) for part in self._after_text(tail)]
+            found = self._after_tails[tails] = numpy.concatenate(parts)
+            self._remembered += len(found) + 50
+        return found
+
+    def _far_enough(self, ids: Ids) -> list[int]:
         enough = 4 * (self._longest + 2)  # a character can be spread over four tokens
-        recent = ids[-enough:].tolist()
-        tails, complete = self._tails(recent)
-        if not complete and len(ids) > enough:  # padding, say: look past it without a loop
-            earlier = ids[:-enough]
-            known = (earlier >= 0) & (earlier < len(self._has_text))
-            positions = numpy.flatnonzero(known & self._has_text[numpy.where(known, earlier, 0)])[-enough:]
-            kept = numpy.union1d(positions, numpy.minimum(positions + 1, len(earlier) - 1))  # with what follows each
-            tails, _ = self._tails(earlier[kept].tolist() + recent)
-        return [found for tail in tails for found in self._after_text(tail) if len(found)]
+        recent: list[int] = ids[-enough:].tolist()
+        if len(ids) <= enough or self._tails(recent):
+            return recent
+        earlier = ids[:-enough]  # past padding, say, which a loop would take ever longer over
+        known = (earlier >= 0) & (earlier < len(self._has_text))
+        positions = numpy.flatnonzero(known & self._has_text[numpy.where(known, earlier, 0)])[-enough:]
+        kept = numpy.union1d(positions, numpy.minimum(positions + 1, len(earlier) - 1))  # with what follows each
+        return [*earlier[kept].tolist(), *recent]
 
-    def _tails(self, ids: list[int]) -> tuple[set[bytes], bool]:
-        """The end of the text, both with special tokens skipped and with each as a boundary, and whether it is enough."""
+    def _tails(self, ids: list[int], everything: bool = False) -> tuple[bytes, ...]:
+        """The end of the text, with special tokens skipped and with each as a boundary. Empty if `ids` are too few."""
         skipped = shown = b""
         characters = 0
         for token_id in reversed(ids):
             if piece := self._pieces.get(token_id):
                 skipped, shown = piece + skipped, piece + shown
+                if piece.translate(None, self._in_words):  # no word reaches across this token
+                    return skipped, shown
                 characters += len(piece.translate(None, _CONTINUATIONS))
                 if characters > self._longest + 1:
-                    return {skipped, shown}, True
+                    return skipped, shown
             elif token_id in self._special and not shown.startswith(_SEPARATOR):
                 shown = _SEPARATOR + shown
-        return {skipped, shown}, False
+        return (skipped, shown) if everything else ()
 
     def _after_text(self, tail: bytes) -> Iterator[Ids]:
         decoded, used = codecs.utf_8_decode(tail, "replace", False)
@@ -174,9 +196,10 @@ class Ban:
                         continue
                     last = bisect_left(self._texts, prefix + _END * 2, first, high)
                     if child in self._ends:
-                        found += [
-                            self._ids[i] for i in range(first, last) if not self._joined(self._texts[i], len(prefix))
-                        ]
+                        if prefix not in self._endings:
+                            apart = (i for i in range(first, last) if not self._joined(self._texts[i], len(prefix)))
+                            self._endings[prefix] = [self._ids[i] for i in apart]
+                        found += self._endings[prefix]
                     ahead.append((child, prefix, first, last))
             self._completions[node] = _as_ids(found)
         return self._completions[node]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypedDict
 from tokenizers import AddedToken, Tokenizer
 
 from . import pipeline, probes, template
-from .pipeline import COMPONENTS, MODEL_FLAGS, SPACE, Pipeline, Step
+from .pipeline import COMPONENTS, MODEL_FLAGS, Pipeline, Step
 
 Probe = str | tuple[str, str]
 
@@ -133,7 +133,7 @@ def canonical(name: str, whole: Pipeline) -> Any:
         others, special = template.as_template(whole[name])
         return [step["add_prefix_space"] for step in others if step.get("trim_offsets")], special
     parts = pipeline.steps(name, whole[name])
-    if name == "pre_tokenizer" and pipeline.replace(" ", SPACE) in pipeline.steps("normalizer", whole["normalizer"]):
+    if name == "pre_tokenizer" and pipeline.MARK_SPACES in pipeline.steps("normalizer", whole["normalizer"]):
         parts = [step for step in parts if step["type"] != "Split" or step["pattern"] != {"String": " "}]
     used = ("type", "add_prefix_space", "use_regex") if name == "pre_tokenizer" else ("type",)
     return [{key: step[key] for key in used} if step["type"] == "ByteLevel" else step for step in parts]

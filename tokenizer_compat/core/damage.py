@@ -22,7 +22,7 @@ class Disagreement(NamedTuple):
 
 
 def split_entries(backend: Tokenizer) -> tuple[float, str | None]:
-    """The share of a byte-level vocabulary that its pre-tokenizer cuts apart, and so can never produce; and one such."""
+    """The share of a byte-level vocabulary that its pre-tokenizer cuts apart, and one such entry."""
     splitter = backend.pre_tokenizer
     current = pipeline.read(backend)
     if not pipeline.find(current, "pre_tokenizer", "ByteLevel") or current["model"].get("end_of_word_suffix"):

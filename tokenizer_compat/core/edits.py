@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .pipeline import SPACE, Pipeline, Step, find, join, metaspace, replace, steps
+from .pipeline import MARK_SPACES, PREPEND, SPACE, STRIP, Pipeline, Step, find, join, metaspace, replace, steps
 
 BERT_FLAGS = {
     "do_lower_case": "lowercase",
@@ -18,8 +18,6 @@ TEKKEN_PATTERN = (
     rf"[^\r\n\p{{L}}\p{{N}}]?{_UPPER}*{_LOWER}+|[^\r\n\p{{L}}\p{{N}}]?{_UPPER}+{_LOWER}*"
     r"|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
-_PREPEND = {"type": "Prepend", "prepend": SPACE}
-_STRIP = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 _ONE_SPACE = metaspace("always", replacement=" ")
 
 
@@ -39,7 +37,7 @@ def edited(pipeline: Pipeline, arguments: Mapping[str, Any]) -> Pipeline:
 
 
 def adds_prefix_space(pipeline: Pipeline) -> bool:
-    return _PREPEND in steps("normalizer", pipeline["normalizer"]) or any(
+    return PREPEND in steps("normalizer", pipeline["normalizer"]) or any(
         step.get("add_prefix_space") or step.get("prepend_scheme", "never") != "never"
         for step in steps("pre_tokenizer", pipeline["pre_tokenizer"])
     )
@@ -53,9 +51,9 @@ def _add_prefix_space(pipeline: Pipeline, on: bool) -> None:
         return
     splitters = steps("pre_tokenizer", pipeline["pre_tokenizer"])
     if not on:
-        _remove(pipeline, "normalizer", lambda step: step == _PREPEND)
+        _remove(pipeline, "normalizer", lambda step: step == PREPEND)
         _remove(pipeline, "pre_tokenizer", lambda step: step == _ONE_SPACE)
-        _remove(pipeline, "decoder", lambda step: step == _STRIP)
+        _remove(pipeline, "decoder", lambda step: step == STRIP)
         if byte_level := find(pipeline, "pre_tokenizer", "ByteLevel"):
             byte_level["add_prefix_space"] = False
         _set_prepend_scheme(pipeline, "never")
@@ -67,7 +65,7 @@ def _add_prefix_space(pipeline: Pipeline, on: bool) -> None:
     elif own := find(pipeline, "pre_tokenizer", "Metaspace"):
         _set_prepend_scheme(pipeline, "always" if own["split"] else "first")
         _strip_on_decoding(pipeline)
-    elif replace(" ", SPACE) in steps("normalizer", pipeline["normalizer"]):
+    elif MARK_SPACES in steps("normalizer", pipeline["normalizer"]):
         _insert(pipeline, "pre_tokenizer", 0, metaspace("first"))
         _strip_on_decoding(pipeline)
 
@@ -75,8 +73,8 @@ def _add_prefix_space(pipeline: Pipeline, on: bool) -> None:
 def _legacy(pipeline: Pipeline, on: bool) -> None:
     """Whether the text after each special token gets a space of its own."""
     own = find(pipeline, "pre_tokenizer", "Metaspace")
-    if not on and _PREPEND in steps("normalizer", pipeline["normalizer"]):
-        _remove(pipeline, "normalizer", lambda step: step in (_PREPEND, replace(" ", SPACE)))
+    if not on and PREPEND in steps("normalizer", pipeline["normalizer"]):
+        _remove(pipeline, "normalizer", lambda step: step in (PREPEND, MARK_SPACES))
         _insert(pipeline, "pre_tokenizer", 0, metaspace("first"))
     elif own and own["replacement"] == SPACE and own["prepend_scheme"] == ("first" if on else "always"):
         _set_prepend_scheme(pipeline, "always" if on else "first")
@@ -154,7 +152,7 @@ def _strip_on_decoding(pipeline: Pipeline) -> None:
     if find(pipeline, "decoder", "Fuse") and not find(pipeline, "decoder", "Strip"):
         kinds = [step["type"] for step in steps("decoder", pipeline["decoder"])]
         if "Metaspace" not in kinds:
-            _insert(pipeline, "decoder", kinds.index("Fuse") + 1, dict(_STRIP))
+            _insert(pipeline, "decoder", kinds.index("Fuse") + 1, dict(STRIP))
 
 
 def _insert(pipeline: Pipeline, name: str, position: int | None, step: Step) -> None:

@@ -2,14 +2,14 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from tokenizers import AddedToken, Tokenizer
 
 from . import alphabet, guards, letters, pipeline, token_bytes
 from .pipeline import SPACE
 
-Token = str | AddedToken
+Token: TypeAlias = str | AddedToken
 
 CORRUPTS = "corrupts added tokens"  # how a report describes stock's decoder
 
@@ -36,11 +36,14 @@ class _Reading:
         self.prepends = False
         self._normalizer: Any = None
         if decoder & {"ByteLevel", "ByteFallback", "Replace"}:
-            steps = guards.bare("normalizer", pipeline.read_component(backend, "normalizer"))
-            self.prepends = {"type": "Prepend", "prepend": SPACE} in steps
+            whole = pipeline.read_component(backend, "normalizer")
             # What a ByteLevel normalizer spells, the decoder reads back correctly.
-            steps = [step for step in steps if step["type"] != "ByteLevel"]
-            self._normalizer = pipeline.build("normalizer", pipeline.join("normalizer", steps))
+            steps = [step for step in guards.bare("normalizer", whole) if step["type"] != "ByteLevel"]
+            self.prepends = pipeline.PREPEND in steps
+            same = steps == pipeline.steps("normalizer", whole)
+            self._normalizer = (
+                backend.normalizer if same else pipeline.build("normalizer", pipeline.join("normalizer", steps))
+            )
 
     def normalize(self, text: str) -> str:
         return str(self._normalizer.normalize_str(text)) if self._normalizer else text
@@ -149,7 +152,6 @@ def mend(backend: Tokenizer) -> Mended:
     literal: dict[str, int] = {}
     prefixed: dict[str, int] = {}
     shared = []
-    normalizer = backend.normalizer
     for token_id, token in backend.get_added_tokens_decoder().items():
         content = token.content
         forms = reading.misread_forms(content, token.normalized)
@@ -157,9 +159,8 @@ def mend(backend: Tokenizer) -> Mended:
             shared += [content] if any(reading.in_model(form) and reading.is_produced(form) for form in forms) else []
         elif forms and not (reading.byte_level and _is_spelled(content)):
             literal |= dict.fromkeys(forms, token_id)
-        if reading.prepends and token.normalized and not token.special and not reading.in_model(content):
-            if normalizer.normalize_str(content) == reading.normalize(content) and not content.startswith((" ", SPACE)):
-                prefixed[content] = token_id
+        if reading.prepends and not token.special and _takes_the_space_before_it(reading, token):
+            prefixed[content] = token_id
 
     guarded = guards.words(backend, guards.LITERAL)
     # train_new_from_iterator keeps the decoder, and may have learned a guarded word as an entry.
@@ -178,6 +179,13 @@ def mend(backend: Tokenizer) -> Mended:
                 (w for w, pair in seen if before.decode(pair) != backend.decoder.decode(pair)), None
             )
     return Mended(example, shared)
+
+
+def _takes_the_space_before_it(reading: _Reading, token: AddedToken) -> bool:
+    content = token.content
+    if not token.normalized or reading.in_model(content) or content.startswith((" ", SPACE)):
+        return False
+    return bool(reading.backend.normalizer.normalize_str(content) == reading.normalize(content))  # or it has a guard
 
 
 def listing(tokens: list[str]) -> str:

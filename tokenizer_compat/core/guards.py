@@ -82,7 +82,7 @@ def _pattern(backend: Tokenizer, guard: Guard, steps: list[Step]) -> WordPattern
     written, pattern = vars(backend).get("_guards", {}).pop(guard, (None, None))
     pattern = pattern if written == regex else WordPattern.parse(regex)
     vars(backend).setdefault("_guards", {})[guard] = regex, pattern
-    return pattern  # type: ignore[no-any-return]
+    return pattern
 
 
 def _write(backend: Tokenizer, guard: Guard, steps: list[Step], pattern: WordPattern) -> None:

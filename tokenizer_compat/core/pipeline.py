@@ -29,6 +29,12 @@ MODEL_FLAGS = {
     "WordLevel": ("unk_token",),
 }
 SPACE = "▁"  # how SentencePiece spells a space
+# The steps of a SentencePiece-style BPE, such as Llama 2's.
+PREPEND = {"type": "Prepend", "prepend": SPACE}
+MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE}
+UNMARK_SPACES = {"type": "Replace", "pattern": {"String": SPACE}, "content": " "}
+FALLBACK_DECODER: list[Step] = [UNMARK_SPACES, {"type": "ByteFallback"}, {"type": "Fuse"}]
+STRIP = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
 def read(backend: Tokenizer) -> Pipeline:
@@ -103,5 +109,5 @@ def is_space_keeping_bpe(backend: Tokenizer) -> bool:
     """Whether it is a ByteLevel or SentencePiece-style BPE, whose decoder invents no spaces."""
     decoder = steps("decoder", read_component(backend, "decoder"))
     return type(backend.model).__name__ == "BPE" and any(
-        step["type"] in ("ByteLevel", "Metaspace", "ByteFallback") or step == replace(SPACE, " ") for step in decoder
+        step["type"] in ("ByteLevel", "Metaspace", "ByteFallback") or step == UNMARK_SPACES for step in decoder
     )

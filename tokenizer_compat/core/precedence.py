@@ -7,7 +7,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from . import edits, template
-from .pipeline import SPACE, Pipeline, find, replace, steps
+from .pipeline import MARK_SPACES, SPACE, Pipeline, find, steps
 from .template import Edge
 
 GENERIC_CLASSES = ("PreTrainedTokenizer", "TokenizersBackend")
@@ -102,7 +102,7 @@ def is_mistral(backend: Tokenizer, model_type: str | None) -> bool:
 def destroys_text(pipeline: Pipeline, backend: Tokenizer) -> bool:
     """Whether it turns spaces into "▁" over a byte-level vocabulary, which has no way to spell that."""
     own = find(pipeline, "pre_tokenizer", "Metaspace")
-    marks = (own and own["replacement"] == SPACE) or replace(" ", SPACE) in steps("normalizer", pipeline["normalizer"])
+    marks = (own and own["replacement"] == SPACE) or MARK_SPACES in steps("normalizer", pipeline["normalizer"])
     return bool(
         marks
         and not find(pipeline, "pre_tokenizer", "ByteLevel")

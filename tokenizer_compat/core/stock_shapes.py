@@ -8,13 +8,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import comparison, pipeline, template
-from .pipeline import SPACE, Pipeline, Step
+from .pipeline import Pipeline, Step
 
 Names = Mapping[str, str]  # the named special tokens
 Shape = Callable[[Pipeline, Names], dict[str, Any]]  # the components that the class decides
 
 _BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": True}
-_BYTE_FALLBACK = [pipeline.replace(SPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
 _NFC = {"type": "NFC"}
 _QWEN = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?%s+|\p{N}| ?[^\s%s\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 
@@ -79,10 +78,10 @@ def _qwen(letters: str) -> Shape:
 def _gemma(current: Pipeline, names: Names) -> dict[str, Any]:
     return {
         "model": {"type": "BPE", "byte_fallback": True},
-        "normalizer": pipeline.replace(" ", SPACE),
+        "normalizer": pipeline.MARK_SPACES,
         "pre_tokenizer": None,
         "post_processor": _bos_eos(current, names),
-        "decoder": pipeline.join("decoder", _BYTE_FALLBACK),
+        "decoder": pipeline.join("decoder", pipeline.FALLBACK_DECODER),
     }
 
 

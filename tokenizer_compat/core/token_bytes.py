@@ -10,12 +10,9 @@ from typing import Literal, NamedTuple
 from tokenizers import Tokenizer
 
 from . import alphabet, guards, pipeline
-from .pipeline import SPACE
+from .pipeline import FALLBACK_DECODER, SPACE, STRIP
 
 BYTE_TOKEN = re.compile(r"<0x([0-9a-fA-F]{2}|\+[0-9a-fA-F])>")  # all that Rust's parser takes
-
-_SENTENCEPIECE = [pipeline.replace(SPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
-_STRIP = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 
 
 class Scheme(NamedTuple):
@@ -51,8 +48,8 @@ def scheme_of(backend: Tokenizer) -> Scheme | None:
     kinds = [step["type"] for step in steps]
     if kinds == ["ByteLevel"]:
         return Scheme("ByteLevel", False, guarded)
-    if steps in (_SENTENCEPIECE, [*_SENTENCEPIECE, _STRIP]):
-        return Scheme("ByteFallback", _STRIP in steps, guarded)
+    if steps in (FALLBACK_DECODER, [*FALLBACK_DECODER, STRIP]):
+        return Scheme("ByteFallback", STRIP in steps, guarded)
     if kinds == ["Metaspace"] and not guarded:
         return Scheme("Metaspace", steps[0]["prepend_scheme"] != "never", False, steps[0]["replacement"])
     return None

@@ -69,8 +69,8 @@ class WordPattern:
                 first + 1
                 if len(head) == known
                 else bisect_left(words, True, first, stop, key=lambda w: not w.startswith(head))
-            )  # noqa: B023
-            shared = commonprefix([words[first], words[end - 1]])
+            )
+            shared = commonprefix([words[first], words[end - 1]])  # noqa: RUF071 (these are not paths)
             rest = self._group(first, end, len(shared), depth + 1) if end - first > 1 else ""
             branches.append(shared[known:].translate(_ESCAPES) + rest)
             first = end

@@ -51,6 +51,12 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     loads.add_step(patcher, fast_class, load_step)
 
 
+def _is_fixed(tokenizer: Any) -> bool:
+    """Not yet while its class is still setting flags of its own."""
+    report = loads.report_of(tokenizer)
+    return report is not None and not report["left_to_stock"]
+
+
 def _flag(patcher: Patcher, cls: type, edge: Edge) -> property:
     name = f"add_{edge}_token"
     stock = vars(cls).get(name)
@@ -61,8 +67,7 @@ def _flag(patcher: Patcher, cls: type, edge: Edge) -> property:
         return vars(tokenizer)[name]
 
     def set_flag(tokenizer: Any, on: Any) -> None:
-        report = loads.report_of(tokenizer)
-        if patcher.is_on() and report and not report["left_to_stock"]:
+        if patcher.is_on() and _is_fixed(tokenizer):
             backend = tokenizer._tokenizer
             edited = {"post_processor": pipeline.read_component(backend, "post_processor")}
             flags.special_tokens(tokenizer).set_edge(edited, edge, bool(on))
@@ -82,7 +87,7 @@ def _with_one_bos(patcher: Patcher, stock: Any, guarded: weakref.WeakSet[Any]) -
     @wraps(stock)
     def encode(tokenizer: Any, *args: Any, **kwargs: Any) -> Any:
         state = tokenizer.__dict__
-        if patcher.attached and state.get("init_kwargs", {}).get(flags.NO_SECOND_BOS):
+        if patcher.attached and state.get("init_kwargs", {}).get(flags.NO_SECOND_BOS) and _is_fixed(tokenizer):
             guarded.add(tokenizer)  # it may be a copy of the one that was loaded
             stand_in = object.__new__(type(tokenizer))
             stand_in.__dict__.update(state, _tokenizer=single_bos.Backend(tokenizer._tokenizer, tokenizer.bos_token))

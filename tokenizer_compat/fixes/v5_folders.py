@@ -36,7 +36,7 @@ def _load(load: Load, proceed: Callable[[], Any]) -> Any:
     listed = load.config.get("extra_special_tokens")
     named = load.config.get("model_specific_special_tokens")
     if isinstance(listed, list) or named:
-        as_v4 = {"extra_special_tokens": (listed if isinstance(listed, dict) else {}) | (named or {})}
+        as_v4: Kwargs = {"extra_special_tokens": (listed if isinstance(listed, dict) else {}) | (named or {})}
         if isinstance(listed, list):
             earlier = load.config.get("additional_special_tokens") or []
             as_v4["additional_special_tokens"] = earlier + [token for token in listed if token not in earlier]
