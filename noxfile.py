@@ -80,7 +80,7 @@ def across_releases(session):
 @nox.session(python=["3.10", "3.11", "3.12", "3.13"])
 def packaging(session):
     """Each way of installing, and the extension's own tests, on each Python."""
-    install(session, NEWEST, "uv")
+    session.install("-e", ".[test]", "uv")  # with the newest transformers that this Python can have
     session.run("pytest", "-q", "-n", "auto", "-m", "packaging", *session.posargs)
     session.run(
         "pytest", "-q", "-n", "auto", "tests/test_decode.py", "tests/test_decode_fuzz.py", "tests/test_switches.py"

@@ -24,6 +24,8 @@ def worker(python, *arguments):
 def test_what_one_release_saved_is_the_same_on_each(saver, tmp_path):
     worker(saver, "save", tmp_path)
     for name, make in CASES.items():  # and the same as what this release loads from the source
+        if name == "clean-up asked for":  # an explicit argument behaves as each release has it
+            continue
         _, tokenizer, texts = make()
         assert read(tmp_path / f"{name}.json")["outputs"] == json.loads(json.dumps(outputs(tokenizer, texts))), name
     for loader in PYTHONS:

@@ -44,6 +44,7 @@ static void *new_pages(size_t bytes)
 static void free_pages(void *pages, size_t bytes)
 {
 #ifdef USE_HEAP
+    (void)bytes;
     free(pages);
 #else
     if (pages)
