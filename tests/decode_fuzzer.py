@@ -3,6 +3,7 @@
 python -m tests.decode_fuzzer [ROUNDS [SEED]]; `nox -s sanitize` runs it under ASan and UBSan.
 """
 
+import logging
 import random
 import sys
 
@@ -16,6 +17,7 @@ from tokenizer_compat.core.alphabet import ALPHABET
 TEXT = [
     *"ab n't.,?!'msver▁  ",
     " n't",
+    " n ' t",
     " ' ",
     " 'm",
     "é",
@@ -143,5 +145,6 @@ def fuzz(rounds, seed):
 
 
 if __name__ == "__main__":
+    logging.disable(logging.WARNING)  # these vocabularies give cause for many
     rounds, seed = [*map(int, sys.argv[1:]), 1000, 0][0], [*map(int, sys.argv[2:]), 0][0]
     print(f"{fuzz(rounds, seed)} rows agree")

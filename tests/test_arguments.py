@@ -10,7 +10,7 @@ import tokenizer_compat
 from tokenizer_compat.core import edits
 
 from .checkpoints import variant
-from .support import LINES, from_file, ids, load, round_trip, tokens
+from .support import LINES, from_file, ids, load, round_trip, run_python, tokens
 
 GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
 
@@ -138,6 +138,11 @@ class TestBosFromTheConfig:
         tokenizer.add_eos_token = True
         assert tokens(tokenizer, "<s>a") == ["<s>", "a", "</s>"]
         assert tokens(tokenizer, "<s>a", "b") == tokens(tokenizer, "a", "b")
+
+    def test_in_a_worker_that_only_unpickles_it(self, tokenizer, tmp_path):
+        (tmp_path / "pickle").write_bytes(pickle.dumps(tokenizer))
+        script = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb')).encode('<s>a').count(1))"
+        assert run_python(script, tmp_path / "pickle", TOKENIZER_COMPAT="1").stdout.strip() == "1"
 
     def test_after_uninstall(self, tokenizer):
         tokenizer_compat.uninstall()

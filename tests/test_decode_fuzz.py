@@ -40,16 +40,17 @@ def test_nothing_leaks(kind):
         gc.collect()
         return [sys.getrefcount(each) for each in (tokenizer, backend, rows[1], vars(backend), vars(tokenizer))]
 
-    work()
-    before = state()
     tracemalloc.start()
+    for _ in range(30):  # until Python's own caches are full
+        work()
+    before, (settled, _) = state(), tracemalloc.get_traced_memory()
     for _ in range(100):
         work()
     after = state()
     grown, _ = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert after == before
-    assert grown < 8_000
+    assert grown - settled < 4_000  # a leak of one object in each round would be more
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any, NamedTuple, TypedDict
 
 from tokenizers import AddedToken, Tokenizer
@@ -83,12 +84,13 @@ def changes(stock: Pipeline, fixed: Pipeline, backend: Tokenizer) -> list[Change
     lines = default_probes(_TWIN_TOKEN)
     if fixed["model"].get("ignore_merges") != stock["model"].get("ignore_merges"):
         lines += _entries_that_merges_miss(backend, fixed)
-    observe_fixed = observer(_twin(backend, fixed))
-    expected = {probe: observe_fixed(probe) for probe in lines}
+    expected = cache(observer(_twin(backend, fixed)))
+    if "model" in suspects:  # its flags are about to be changed under both
+        list(map(expected, lines))
 
     def first_difference(candidate: Pipeline) -> Difference | None:
         with _model_flags(backend.model, candidate["model"]):
-            return next(differences(observer(_twin(backend, candidate)), expected.__getitem__, lines), None)
+            return next(differences(observer(_twin(backend, candidate)), expected, lines), None)
 
     overall = first_difference(stock)
     if overall is None:

@@ -22,6 +22,8 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     fast_class = module.PreTrainedTokenizerFast
     patched: set[type] = set()
     guarded: weakref.WeakSet[Any] = weakref.WeakSet()
+    encode = "_encode_plus" if matrix.stock_does("rebuilds_the_pipeline") else "_batch_encode_plus"
+    wrapped_encode: list[Any] = []
 
     def patch_setters(cls: type) -> None:
         """In v4, five classes have the properties, and the base class has none."""
@@ -34,21 +36,43 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
                     for edge in precedence.EDGE_KEYS:
                         patcher.replace(base, f"add_{edge}_token", _flag(patcher, base, edge))
 
+    def guard(tokenizer: Any) -> None:
+        """Encoding is wrapped only once a tokenizer needs it, since a wrapper costs a short text some 5%."""
+        with _lock:
+            if not wrapped_encode:
+                wrapped_encode.append(_with_one_bos(patcher, vars(fast_class)[encode]))
+                patcher.replace(fast_class, encode, wrapped_encode[0])
+            guarded.add(tokenizer)
+
     def load_step(load: Load, proceed: Callable[[], Any]) -> Any:
         patch_setters(load.cls)
         tokenizer = proceed()
-        if getattr(tokenizer, "init_kwargs", {}).get(flags.NO_SECOND_BOS):
-            guarded.add(tokenizer)
+        if _has_bos_from_config(tokenizer):
+            guard(tokenizer)
             if not any(change["component"] == "post_processor" for change in load.changes):
                 example = f"{tokenizer.bos_token}Hello"
                 load.changes.append(comparison.change("post_processor", "a second BOS", "one BOS", example))
         return tokenizer
 
+    def set_state(tokenizer: Any, state: dict[str, Any]) -> None:
+        """A copy, or a pickle in a worker, comes about without a load."""
+        inherited = getattr(super(fast_class, tokenizer), "__setstate__", vars(tokenizer).update)
+        inherited(state)
+        if patcher.attached and _is_fixed(tokenizer):
+            patch_setters(type(tokenizer))
+            if _has_bos_from_config(tokenizer):
+                guard(tokenizer)
+
+    if encode not in vars(fast_class) or "__setstate__" in vars(fast_class):
+        raise AttributeError(f"{fast_class.__name__} has no {encode}, or has a __setstate__ of its own")
     patch_setters(fast_class)
-    encode = "_encode_plus" if matrix.stock_does("rebuilds_the_pipeline") else "_batch_encode_plus"
-    patcher.replace(fast_class, encode, _with_one_bos(patcher, vars(fast_class)[encode], guarded))
+    patcher.replace(fast_class, "__setstate__", set_state)
     patcher.on_detach(partial(_guard_backends, guarded))
     loads.add_step(patcher, fast_class, load_step)
+
+
+def _has_bos_from_config(tokenizer: Any) -> bool:
+    return bool(getattr(tokenizer, "init_kwargs", {}).get(flags.NO_SECOND_BOS))
 
 
 def _is_fixed(tokenizer: Any) -> bool:
@@ -81,16 +105,16 @@ def _flag(patcher: Patcher, cls: type, edge: Edge) -> property:
     return property(stock.fget if stock else get_plain, set_flag)
 
 
-def _with_one_bos(patcher: Patcher, stock: Any, guarded: weakref.WeakSet[Any]) -> Any:
+def _with_one_bos(patcher: Patcher, stock: Any) -> Any:
     """No post-processor can look at the text, so this one fix cannot live inside the backend."""
 
     @wraps(stock)
     def encode(tokenizer: Any, *args: Any, **kwargs: Any) -> Any:
-        state = tokenizer.__dict__
-        if patcher.attached and state.get("init_kwargs", {}).get(flags.NO_SECOND_BOS) and _is_fixed(tokenizer):
-            guarded.add(tokenizer)  # it may be a copy of the one that was loaded
+        if patcher.attached and _has_bos_from_config(tokenizer) and _is_fixed(tokenizer):
             stand_in = object.__new__(type(tokenizer))
-            stand_in.__dict__.update(state, _tokenizer=single_bos.Backend(tokenizer._tokenizer, tokenizer.bos_token))
+            vars(stand_in).update(
+                vars(tokenizer), _tokenizer=single_bos.Backend(tokenizer._tokenizer, tokenizer.bos_token)
+            )
             tokenizer = stand_in
         return stock.__get__(tokenizer, type(tokenizer))(*args, **kwargs)
 
