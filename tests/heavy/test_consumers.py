@@ -10,6 +10,7 @@ import transformers
 from ..checkpoints import HUB, variant
 from ..support import STEPS, from_file, ids, load, run_python, stock
 from ..test_decode import on_stock, outcome, runs_in_c
+from ..test_docs import example
 
 pytestmark = pytest.mark.heavy
 
@@ -73,6 +74,11 @@ def test_tensors_give_stocks_output_or_stocks_error(method):
     for given in [*typed, *shaped, -rows, rows.to_sparse(), rows.to("meta"), torch.ones(2, requires_grad=True)]:
         assert outcome(lambda: getattr(tokenizer, method)(given)) == on_stock(tokenizer, method, given), given  # noqa: B023
     assert runs_in_c(lambda: tokenizer.batch_decode(rows))
+
+
+def test_the_bad_words_example_in_the_docs(capsys):
+    exec(example("bad-words.md"), {})
+    assert capsys.readouterr().out.count("London") == 1  # the prompt's
 
 
 def test_the_walk_through_in_the_docs(tmp_path):

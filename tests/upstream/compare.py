@@ -13,9 +13,6 @@ from fnmatch import fnmatch
 from pathlib import Path
 from xml.etree import ElementTree
 
-# New failures that are the fixes at work, with the reason.
-INTENDED = {}
-
 
 def unpack(sdist, root):
     package = root / "tests"
@@ -62,16 +59,9 @@ def main(sdist):
     print(
         f"stock: {len(passed)} pass, {len(failed)} fail. With the shim: {len(passed_on)} pass, {len(failed_on)} fail."
     )
-    unexplained = 0
     for name in sorted(passed - passed_on):
-        reason = next((reason for pattern, reason in INTENDED.items() if fnmatch(name, pattern)), None)
-        print(
-            f"intended: {name}: {reason}"
-            if reason
-            else f"NEW FAILURE: {name}\n{failed_on.get(name, 'did not run')[-1500:]}\n"
-        )
-        unexplained += reason is None
-    return bool(unexplained or not passed)
+        print(f"NEW FAILURE: {name}\n{failed_on.get(name, 'did not run')[-1500:]}\n")
+    return bool(passed - passed_on or not passed)
 
 
 if __name__ == "__main__":
