@@ -70,7 +70,7 @@ typedef struct {
 } Ids;
 
 typedef struct {
-    PyObject *table, *backend, *clean_up, *clean_up_bpe, *skip, *spaces, *step;
+    PyObject *table, *backend, *decode, *clean_up, *clean_up_bpe, *skip, *spaces, *step;
 } Names;
 
 extern Names names;

@@ -29,6 +29,7 @@ static int module_exec(PyObject *module)
     } strings[] = {
         {&names.table, "_decode_table"},
         {&names.backend, "_tokenizer"},
+        {&names.decode, "decode"},
         {&names.clean_up, "clean_up_tokenization_spaces"},
         {&names.clean_up_bpe, "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"},
         {&names.skip, "skip_special_tokens"},

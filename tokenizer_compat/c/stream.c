@@ -64,7 +64,9 @@ static PyObject *take_in(Stream *self, Table *table, PyObject *backend, PyObject
         while (!self->started && first < ids.count && self->skip_special && table->entries[ids.at[first]].flags & SPECIAL)
             first++;
         if (!self->started && first < ids.count && table->entries[ids.at[first]].flags & ODD_FIRST) {
-            head = PyObject_CallMethod(backend, "decode", "[k]O", (unsigned long)ids.at[first++], Py_False);
+            PyObject *alone = Py_BuildValue("[k]", (unsigned long)ids.at[first++]);
+            head = alone ? PyObject_CallMethodObjArgs(backend, names.decode, alone, Py_False, NULL) : NULL;
+            Py_XDECREF(alone);
             self->started = 1;
         }
         text = PyErr_Occurred() ? NULL : advance(self, table, ids.at + first, ids.count - first);
