@@ -179,6 +179,17 @@ def test_a_file_that_upstream_knows_to_be_bad_is_not_restored():
     assert len(tokenizer.backend_tokenizer.pre_tokenizer.pre_tokenize_str("किताब")) == 1
 
 
+@pytest.mark.parametrize(("model_type", "pieces"), [("qwen3_5", 1), ("qwen3", 3)])
+def test_nor_under_its_model_type_whichever_class_stock_resolves(model_type, pieces, tmp_path, said):
+    tokenizer = load(variant(tmp_path / "source", "qwen-style", model_type=model_type))
+    assert len(tokenizer.backend_tokenizer.pre_tokenizer.pre_tokenize_str("किताब")) == pieces
+    said()
+    tokenizer.save_pretrained(tmp_path / "saved")
+    shutil.copy(tmp_path / "source" / "config.json", tmp_path / "saved")
+    assert outputs(stock(tmp_path / "saved")) == outputs(tokenizer)
+    assert not said()
+
+
 def test_a_file_that_loses_every_space_is_refused(tmp_path):
     with pytest.raises(ValueError, match=r"loses every space.*tokenizer-compat repair"):
         load(variant(tmp_path, "tekken-small", edit=as_damaged_by_v5))

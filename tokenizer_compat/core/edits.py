@@ -36,6 +36,14 @@ def edited(pipeline: Pipeline, arguments: Mapping[str, Any]) -> Pipeline:
     return result
 
 
+def with_regex(pipeline: Pipeline, regex: str) -> Pipeline:
+    """A copy whose first Split has this regex."""
+    result = copy.deepcopy(pipeline)
+    if split := find(result, "pre_tokenizer", "Split"):
+        split["pattern"] = {"Regex": regex}
+    return result
+
+
 def adds_prefix_space(pipeline: Pipeline) -> bool:
     return PREPEND in steps("normalizer", pipeline["normalizer"]) or any(
         step.get("add_prefix_space") or step.get("prepend_scheme", "never") != "never"

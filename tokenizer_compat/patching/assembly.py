@@ -52,7 +52,9 @@ class Assembly:
 
         self.arguments = dict(load.arguments)
         self.given = load.config | load.passed  # what the outermost __init__ receives
-        self.tokens = InitialTokens(self.backend, self._declared, bool(classes.STATEFUL.intersection(self.lineage)))
+        self.tokens = InitialTokens(self.backend, bool(classes.STATEFUL.intersection(self.lineage)))
+        for source in (load.config, self._special_tokens_map, load.passed):
+            self.tokens.declare(source)
         self.scaffold: dict[str, Any] = {}
         self.tokenizer: Any = None
         self.open = True
@@ -148,20 +150,19 @@ class Assembly:
     def _trusted(self, stock: Pipeline) -> Pipeline:
         """The file's pipeline, except where the file is known to be bad."""
         if precedence.destroys_text(self.file, self.backend):
-            if not pipeline.find(stock, "pre_tokenizer", "ByteLevel") or not pipeline.find(
-                stock, "decoder", "ByteLevel"
-            ):
+            if not all(pipeline.find(stock, name, "ByteLevel") for name in ("pre_tokenizer", "decoder")):
                 raise files.BrokenFile(
                     f"{self.path} loses every space: it has a SentencePiece pipeline over a byte-level vocabulary, as "
                     "some transformers 5 releases saved it. Restore the pipeline from the model that it was based on: "
                     f"tokenizer-compat repair {self.load.name} --base BASE_MODEL --output DIR"
                 )
             return stock | {"model": self.file["model"], "post_processor": self.file["post_processor"]}
+        regex = (pipeline.find(self.file, "pre_tokenizer", "Split") or {}).get("pattern", {}).get("Regex", "")
         for row in matrix.read()["known_bad"]:
-            name = row["component"]
-            regex = (pipeline.find(self.file, name, "Split") or {}).get("pattern", {}).get("Regex", "")
-            if row["class"] in self.lineage and row["has"] in regex and row["lacks"] not in regex:
-                return self.file | {name: edits.edited(stock, {"add_prefix_space": False})[name]}
+            if row["has"] not in regex or row["lacks"] in regex:
+                continue
+            if row["class"] in self.lineage or files.model_type(self.load.folder) in row["model_types"]:
+                return edits.with_regex(self.file, row["regex"])
         return self.file
 
     def _renamed(self) -> dict[str, str]:
@@ -176,10 +177,6 @@ class Assembly:
     def _special_tokens_map(self) -> dict[str, Any]:
         path = self.load.files.get("special_tokens_map_file")
         return files.read_json(path) if path and "added_tokens_decoder" not in self.load.config else {}
-
-    @property
-    def _declared(self) -> Kwargs:
-        return {"config": self.load.config, "map": self._special_tokens_map, "call": self.load.passed}
 
     def _few_pieces(self, kwargs: Kwargs) -> list[tuple[str, float]]:
         """Unigram classes look for their special tokens in the vocabulary, at ids as high as 105."""

@@ -17,7 +17,7 @@ _NOT_ADDED = ("added_tokens_decoder", "fill_token")  # the first is dealt with a
 
 
 class InitialTokens:
-    def __init__(self, backend: Tokenizer, declared: Kwargs, class_may_add: bool) -> None:
+    def __init__(self, backend: Tokenizer, class_may_add: bool) -> None:
         self.in_file: dict[int, AddedToken] = backend.get_added_tokens_decoder()
         self._backend = backend
         self._class_may_add = class_may_add
@@ -27,8 +27,6 @@ class InitialTokens:
         self._listed_contents: dict[str, AddedToken] = {}
         self._withheld: dict[str, int] = {}  # each with the id that stock would give it
         self._special: set[str] = set()
-        for source in declared.values():
-            self.declare(source)
 
     def declare(self, source: Kwargs) -> None:
         """Any token that `source` names is somebody's choice, and no class default."""
