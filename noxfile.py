@@ -92,7 +92,7 @@ def packaging(session):
 def heavy(session, release):
     """Generation, vLLM, other consumers of a tokenizer, and clusters."""
     install_torch(session)
-    install(session, release, "datasets", "llguidance", "ray[data]", *THEIR_IMPORTS, "sentence-transformers")
+    install(session, release, "datasets>=4", "llguidance", "ray[data]", *THEIR_IMPORTS, "sentence-transformers")
     session.install("--no-deps", *WITHOUT_DEPENDENCIES)
     session.run("pytest", "-q", "-m", "heavy", "tests/heavy", *session.posargs)
 
