@@ -22,6 +22,9 @@ STEPS = "Steps:\n\n1. add   42"
 def load(source, cls=None, **arguments):
     """`source` is a folder, or a name from tests/checkpoints.py."""
     path = folder(source) if isinstance(source, str) else source
+    if cls is None and Path(path).is_dir() and not Path(path, arguments.get("subfolder", ""), "config.json").exists():
+        # Some releases would guess a model type from the path: "git" in ~/git, or "mpt" in /tmp/tmpt0.
+        arguments.setdefault("config", transformers.PretrainedConfig())
     return (cls or transformers.AutoTokenizer).from_pretrained(path, **arguments)
 
 

@@ -147,7 +147,7 @@ class TestCheck:
 
     def test_it_runs_no_remote_code(self, cli, tmp_path):
         config = {"tokenizer_class": "Remote", "auto_map": {"AutoTokenizer": ["remote.Remote", "remote.Remote"]}}
-        source = variant(tmp_path, "gpt2", config=config, remove=["config.json"])
+        source = variant(tmp_path, "gpt2", config=config, model_type="remote")
         (source / "remote.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
         code, output = cli("check", source)
         assert (code, "remote code" in output) == (2, True)
