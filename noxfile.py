@@ -57,7 +57,7 @@ def latest(session):
 
 @nox.session
 def lint(session):
-    session.install("mypy", "packaging", "pytest", "rich", "ruff", "tomli", "types-regex")
+    session.install("mypy", "orjson", "packaging", "pytest", "rich", "ruff", "tomli", "types-regex")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")

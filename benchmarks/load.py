@@ -8,15 +8,22 @@ from functools import partial
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 import tokenizer_compat
+from tokenizer_compat.core.files import model_type
 
 from . import timing
 from .texts import texts
 
 NAMES = ("gpt2", "roberta", "smollm2", "granite", "tekken", "sentencepiece", "bert", "t5", "xlm-roberta", "whisper")
-PEAK = """
-import sys
+# The classes are imported beforehand, so that the load is all that is timed.
+FIRST_LOAD = """
+import sys, time
+import transformers
 from transformers import AutoTokenizer
-AutoTokenizer.from_pretrained(sys.argv[1])
+folder, class_name, model_type = sys.argv[1:]
+getattr(transformers, class_name), model_type and transformers.CONFIG_MAPPING[model_type]
+start = time.perf_counter()
+tokenizer = AutoTokenizer.from_pretrained(folder)
+print(time.perf_counter() - start)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
 
@@ -28,23 +35,29 @@ def python(script, *arguments, switch):
     ).stdout
 
 
+def first_load(folder, cls, switch):
+    """Seconds and peak memory, in a new process."""
+    runs = (python(FIRST_LOAD, folder, cls.__name__, model_type(folder) or "", switch=switch) for _ in range(3))
+    return min(tuple(map(float, output.split())) for output in runs)
+
+
 def row(name, folder, lines):
     both = ("stock", "shim")
     loading = timing.best_of(dict.fromkeys(both, lambda _: AutoTokenizer.from_pretrained(folder)), 7, timing.switch)
-    peak = [int(python(PEAK, folder, switch=value)) for value in "01"]
     tokenizer = AutoTokenizer.from_pretrained(folder)
     with tokenizer_compat.disabled():
         files_own = PreTrainedTokenizerFast.from_pretrained(folder)
     encoders = {"stock": partial(encode, files_own, lines), "shim": partial(encode, tokenizer, lines)}
     encoding = timing.best_of(encoders, 9, timing.switch)
     cls = type(tokenizer)
+    (stock_time, stock_peak), (time, peak) = (first_load(folder, cls, switch) for switch in "01")
     rebuilds = "TokenizersBackend" in str(cls.__mro__[1:]) and "__init__" in vars(cls)
     return [
         name,
         "yes" if rebuilds else "no",
-        f"{loading['stock'] * 1e3:.0f}",
-        f"{loading['stock'] / loading['shim']:.2f}x",
-        f"{peak[1] / peak[0] - 1:+.0%}",
+        f"{stock_time / time:.2f}x of {stock_time * 1e3:.0f} ms",
+        f"{loading['stock'] / loading['shim']:.2f}x of {loading['stock'] * 1e3:.0f} ms",
+        f"{peak / stock_peak - 1:+.0%}",
         f"{encoding['stock'] / encoding['shim']:.2f}x",
     ]
 
@@ -58,7 +71,7 @@ def main():
     timing.print_setting()
     lines = [line for line in texts()["code"].splitlines() if line.strip()][:1000]
     folders = timing.folders(NAMES, sys.argv[1:])
-    head = ["Checkpoint", "Stock rebuilds", "Stock, ms", "Load speed-up", "Peak memory", "Encoding speed-up"]
+    head = ["Checkpoint", "Stock rebuilds", "First load", "Later loads", "Peak memory", "Encoding speed-up"]
     timing.table(head, (row(name, folder, lines) for name, folder in folders.items()))
     starts = timing.best_of({value: partial(python, "pass", switch=value) for value in ("", "1")}, 40)
     more = starts["1"] - starts[""]
