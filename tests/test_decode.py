@@ -1,11 +1,16 @@
 """`decode` and `batch_decode` run in C, and cannot be told from stock's."""
 
 import array
+import copy
+import gc
 import inspect
 import os
+import pickle
 import random
 import sys
 import threading
+import types
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -181,6 +186,54 @@ class TestOverrides:
         wrapper = wrapt.FunctionWrapper(getattr(cls, name), lambda wrapped, _, args, kwargs: [wrapped(*args, **kwargs)])
         monkeypatch.setattr(transformers.PreTrainedTokenizerBase, name, wrapper)
         assert getattr(gpt2, name)([[464]] if name == "batch_decode" else [464]) in (["The"], [["The"]])
+
+
+class TestTheBoundMethod:
+    def test_it_compares_and_hashes_as_pythons_own(self, gpt2):
+        plain = types.MethodType(type(gpt2).decode, gpt2)
+        assert gpt2.decode == gpt2.decode == plain == gpt2.decode
+        assert gpt2.batch_decode != gpt2.decode != load("gpt2").decode
+        assert len({gpt2.decode, gpt2.decode, plain}) == 1
+
+    def test_one_that_is_kept_stays_bound_to_its_tokenizer(self, gpt2):
+        t5 = load("t5")
+        kept = [each.decode for each in (gpt2, t5, gpt2)]
+        assert (t5.batch_decode([[8]]), gpt2.decode([8])) == (["the"], ")")
+        assert [decode([8]) for decode in kept] == [")", "the", ")"]
+
+    @pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda method: pickle.loads(pickle.dumps(method))])
+    def test_it_can_be_copied(self, gpt2, clone):
+        assert clone(gpt2.decode)(ROW) == gpt2.decode(ROW)
+
+    def test_weak_references(self, gpt2):
+        assert weakref.WeakMethod(gpt2.decode)()([464]) == "The"
+        assert weakref.ref(gpt2.decode)() is None
+
+    @pytest.mark.parametrize("in_a_cycle", [False, True])
+    def test_it_does_not_keep_its_tokenizer_alive(self, gpt2, in_a_cycle):
+        tokenizer = load("t5")
+        assert tokenizer.decode([8]) == "the"
+        if in_a_cycle:
+            tokenizer.detokenize = tokenizer.decode
+        alive = weakref.ref(tokenizer)
+        del tokenizer
+        gc.collect()
+        assert alive() is None
+        assert gpt2.decode([464]) == "The"
+
+
+def test_attributes_set_in_a_hot_loop_are_seen():
+    """Python specializes such a loop to write an attribute in place."""
+    tokenizer = load("t5")
+    row, backends = ids(tokenizer, "a ."), [tokenizer.backend_tokenizer, load("gpt2").backend_tokenizer]
+    for i in range(400):
+        object.__setattr__(tokenizer, "clean_up_tokenization_spaces", bool(i % 2))
+        assert tokenizer.decode(row) == ("a." if i % 2 else "a .")
+    stream, holder = tokenizer_compat.DecodeStream([8]), type("Holder", (), {})()
+    for i in range(400):
+        tokenizer._tokenizer = holder._tokenizer = backends[i % 2]
+        assert tokenizer.decode([8]) == (")" if i % 2 else "the")
+        assert stream.step(holder, 8) == (")" if i % 2 else " the")
 
 
 CHANGES = {

@@ -1,5 +1,5 @@
-/* The decoder: a table of each id's bytes (table.c), the text of a row of ids (text.c, clean_up.c), `decode` and `batch_decode`
- * (method.c) and DecodeStream (stream.c).
+/* The decoder: a table of each id's bytes (table.c), the text of a row of ids (text.c, reader.c, clean_up.c),
+ * `decode` and `batch_decode` (method.c, bound.c) and DecodeStream (stream.c).
  * What a token's bytes are is decided in Python, in core/decode_table.py.
  *
  * Everything here runs under the GIL. Ids are copied before they are used, and pointers into a table are read anew
@@ -22,11 +22,14 @@ enum {
     NON_ASCII = 16,
     PARTIAL = 32,  /* its text depends on its neighbours, so it has no UTF-16 form */
     FILLED = 64,
+    LONG = 128,    /* it has more bytes than OVERCOPY */
     OVERCOPY = 16, /* short tokens are copied at this fixed length; each buffer has SLACK to spare */
     SLACK = 2 * OVERCOPY,
     FEW_IDS = 512,
     CACHED = 8192, /* how many single tokens keep their text as an object */
 };
+
+enum { AT_START = 1, SKIPS_SPECIAL = 2, CLEANS_UP = 4 }; /* the options for a row */
 
 /* At `offset` in the arena lie `length` bytes, and then the same text as `units` of UTF-16. */
 typedef struct {
@@ -77,16 +80,19 @@ extern Names names;
 extern uint64_t epoch;       /* a table from an earlier one is stale */
 extern PyObject *make_table; /* make_table(backend), or NULL while changes to backends are not watched */
 extern PyObject *stream_fallback; /* stream_fallback(ids, skip_special_tokens) makes a stream that needs no table */
-extern PyTypeObject TableType, MethodType, StreamType;
+extern PyTypeObject TableType, MethodType, BoundType, StreamType;
 
 Table *table_of(PyObject *backend, PyObject *backend_dict);
 int table_fill(Table *table, PyObject *backend, Ids *ids);
 
 void read_partial(Reader *reader, const char *bytes, size_t length, int is_fallback_byte);
 void read_ids(Reader *reader, const Table *table, const uint32_t *ids, Py_ssize_t count, int skip_special);
+void read_joined(Reader *reader, const char *bytes, size_t length);
+void read_end(Reader *reader);
 PyObject *utf16_text(const Reader *reader, const Py_UCS2 *start);
-PyObject *token_text(Table *table, uint32_t id, int stripped);
-PyObject *row_text(Table *table, PyObject *backend, Ids *ids, int skip_special, int cleans_up);
+PyObject *token_text(Table *table, uint32_t id, int options);
+PyObject *row_text(Table *table, PyObject *backend, Ids *ids, PyObject *const *numbers, int options);
+PyObject *bound_new(PyObject *function, PyObject *instance, vectorcallfunc call);
 Py_UCS2 *clean_up(Py_UCS2 *text, Py_UCS2 *end);
 
 #ifdef __GNUC__

@@ -11,17 +11,25 @@ typedef struct {
     Table *table;
 } Found;
 
-/* Until Python 3.12, every state of every dict has a number of its own (PEP 509). 0 means unknown. */
-#if PY_VERSION_HEX < 0x030C0000
-#define VERSION_OF(dict) (((PyDictObject *)(dict))->ma_version_tag)
+/* Up to Python 3.13, every state of every dict has a number of its own (PEP 509). 0 means unknown. */
+static inline uint64_t version_of(PyObject *dict)
+{
+#if PY_VERSION_HEX < 0x030E0000
+    if (PY_VERSION_HEX >= 0x030D0000 && ((PyDictObject *)dict)->ma_values)
+        return 0; /* the values may lie in the instance, and change behind the dict's back */
+    _Py_COMP_DIAG_PUSH
+    _Py_COMP_DIAG_IGNORE_DEPR_DECLS
+    return ((PyDictObject *)dict)->ma_version_tag;
+    _Py_COMP_DIAG_POP
 #else
-#define VERSION_OF(dict) 0
+    return (void)dict, 0;
 #endif
+}
 
 typedef struct {
     PyObject_HEAD
     vectorcallfunc vectorcall;
-    PyObject *dict, *stock, *first_name, *as_array, *array_type;
+    PyObject *dict, *weak_references, *stock, *first_name, *as_array, *array_type;
     /* The stock methods that the fast path skips: always, in the backend, and when it cleans up. */
     PyObject *skipped, *skipped_in_backend, *skipped_clean_up;
     unsigned int checked, checked_backend, checked_clean_up;
@@ -34,21 +42,8 @@ typedef struct {
     Method *method;
     PyObject *tokenizer, *backend;
     Table *table;
-    int skip_special, clean_up;
+    int options;
 } Call;
-
-static int read_numbers(PyObject *const *items, Py_ssize_t count, Ids *ids)
-{
-    if (ids_reserve(ids, count) < 0)
-        return 0;
-    int64_t any = 0;
-    for (Py_ssize_t i = 0; i < count; i++) {
-        int64_t id = small_id(items[i]);
-        any |= id;
-        ids->at[i] = (uint32_t)id;
-    }
-    return any >= 0;
-}
 
 #define READ_AS(type)                                           \
     for (Py_ssize_t i = 0; i < count; i++) {                    \
@@ -103,23 +98,21 @@ static inline int is_list(PyObject *object)
     return PyList_CheckExact(object) || PyTuple_CheckExact(object);
 }
 
-static PyObject *text_of(Call *call, Ids *ids, int readable)
-{
-    PyObject *text = readable ? row_text(call->table, call->backend, ids, call->skip_special, call->clean_up) : NULL;
-    ids_free(ids);
-    return text;
-}
-
 static PyObject *decode_list(Call *call, PyObject *const *items, Py_ssize_t count)
 {
     Ids ids;
-    return text_of(call, &ids, read_numbers(items, count, &ids));
+    PyObject *text = ids_reserve(&ids, count) ? NULL : row_text(call->table, call->backend, &ids, items, call->options);
+    ids_free(&ids);
+    return text;
 }
 
 static PyObject *decode_axis(Call *call, const Py_buffer *view, Py_ssize_t offset)
 {
     Ids ids;
-    return text_of(call, &ids, read_axis(view, (const char *)view->buf + offset, &ids));
+    const int readable = read_axis(view, (const char *)view->buf + offset, &ids);
+    PyObject *text = readable ? row_text(call->table, call->backend, &ids, NULL, call->options) : NULL;
+    ids_free(&ids);
+    return text;
 }
 
 static PyObject *decode_row(Call *call, PyObject *row)
@@ -154,9 +147,9 @@ static inline PyObject *decode_one(Call *call, PyObject *number)
 {
     const int64_t id = small_id(number);
     const int flags = flags_of(call->table, id);
-    if (!flags || flags & (SPECIAL | ODD_FIRST | FOR_STOCK) || call->clean_up)
+    if (!flags || flags & SPECIAL || call->options & CLEANS_UP)
         return decode_list(call, &number, 1);
-    return token_text(call->table, (uint32_t)id, call->table->settings.strips_first_space);
+    return token_text(call->table, (uint32_t)id, AT_START);
 }
 
 static PyObject *decode_any(Call *call, PyObject *input, int takes_batch)
@@ -207,21 +200,21 @@ static inline int find_table(Call *call, PyObject *dict)
 {
     Method *self = call->method;
     Found *last = &self->last;
-    const int same = VERSION_OF(dict) && VERSION_OF(dict) == last->version;
+    const int same = version_of(dict) && version_of(dict) == last->version;
     if (!is_stock(call->tokenizer, same ? NULL : dict, self->skipped, &self->checked) ||
         !(call->backend = Py_XNewRef(same ? last->backend : PyDict_GetItemWithError(dict, names.backend))))
         return 0;
-    const uint64_t version = VERSION_OF(dict);
+    const uint64_t version = version_of(dict);
     PyObject *backend_dict = dict_of(call->backend);
     if (!backend_dict)
         return 0;
-    const uint64_t backend_version = VERSION_OF(backend_dict);
-    const int known = same && backend_version == last->backend_version && last->table->epoch == epoch;
+    const uint64_t backend_version = version_of(backend_dict);
+    const int known = same && backend_version && backend_version == last->backend_version && last->table->epoch == epoch;
     if (is_stock(call->backend, known ? NULL : backend_dict, self->skipped_in_backend, &self->checked_backend))
         call->table = known ? (Table *)Py_NewRef(last->table) : table_of(call->backend, backend_dict);
     if (call->table && !known) {
         *last = (Found){version, backend_version, call->backend, PyDict_GetItemWithError(dict, names.clean_up), call->table};
-        if (version != VERSION_OF(dict) || backend_version != VERSION_OF(backend_dict)) /* making the table ran code */
+        if (version != version_of(dict) || backend_version != version_of(backend_dict)) /* making the table ran code */
             last->version = 0;
     }
     Py_DECREF(backend_dict);
@@ -240,11 +233,11 @@ static inline int wants_clean_up(Call *call, PyObject *dict, PyObject *asked)
     return is_stock(call->tokenizer, dict, call->method->skipped_clean_up, &call->method->checked_clean_up) ? 1 : -1;
 }
 
-static PyObject *try_fast(Method *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+static PyObject *try_fast(Method *self, PyObject *tokenizer, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
 {
-    if (count < 1 || count > 3)
+    if (!self->active || count > 2)
         return NULL;
-    PyObject *input = count > 1 ? args[1] : NULL, *skip = count > 2 ? args[2] : NULL, *cleaning = NULL;
+    PyObject *input = count > 0 ? args[0] : NULL, *skip = count > 1 ? args[1] : NULL, *cleaning = NULL;
     for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
         PyObject *keyword = PyTuple_GET_ITEM(keywords, i);
         if (!skip && is_name(keyword, names.skip))
@@ -259,11 +252,13 @@ static PyObject *try_fast(Method *self, PyObject *const *args, Py_ssize_t count,
     if (!input || (skip && !PyBool_Check(skip)))
         return NULL;
 
-    Call call = {.method = self, .tokenizer = args[0], .skip_special = skip == Py_True};
+    Call call = {.method = self, .tokenizer = tokenizer};
     PyObject *result = NULL, *dict = dict_of(call.tokenizer);
-    if (dict && find_table(&call, dict) && (call.clean_up = wants_clean_up(&call, dict, cleaning)) >= 0) {
+    const int cleans_up = dict && find_table(&call, dict) ? wants_clean_up(&call, dict, cleaning) : -1;
+    if (cleans_up >= 0) {
+        call.options = AT_START | (skip == Py_True ? SKIPS_SPECIAL : 0) | (cleans_up ? CLEANS_UP : 0);
         /* Releases differ on whether `decode` applies the tokenizer's own flag to a batch. */
-        int in_doubt = self->takes_row && call.clean_up && cleaning != Py_True;
+        int in_doubt = self->takes_row && cleans_up && cleaning != Py_True;
         result = decode_any(&call, input, self->takes_batch && !in_doubt);
     }
     Py_XDECREF(call.table);
@@ -274,8 +269,21 @@ static PyObject *try_fast(Method *self, PyObject *const *args, Py_ssize_t count,
 
 static PyObject *method_call(Method *self, PyObject *const *args, size_t flagged_count, PyObject *keywords)
 {
-    PyObject *result = self->active ? try_fast(self, args, PyVectorcall_NARGS(flagged_count), keywords) : NULL;
+    const Py_ssize_t count = PyVectorcall_NARGS(flagged_count);
+    PyObject *result = count ? try_fast(self, args[0], args + 1, count - 1, keywords) : NULL;
     return result || PyErr_Occurred() ? result : PyObject_Vectorcall(self->stock, args, flagged_count, keywords);
+}
+
+static PyObject *bound_call(PyMethodObject *bound, PyObject *const *args, size_t flagged_count, PyObject *keywords)
+{
+    Method *self = (Method *)bound->im_func;
+    PyObject *result = try_fast(self, bound->im_self, args, PyVectorcall_NARGS(flagged_count), keywords);
+    PyObject *stock = result || PyErr_Occurred() ? NULL : PyMethod_New(self->stock, bound->im_self);
+    if (stock) {
+        result = PyObject_Vectorcall(stock, args, flagged_count, keywords);
+        Py_DECREF(stock);
+    }
+    return result;
 }
 
 static int as_methods(PyObject *object, PyObject **methods)
@@ -323,6 +331,7 @@ static int method_traverse(Method *self, visitproc visit, void *arg)
 static void method_dealloc(Method *self)
 {
     PyObject_GC_UnTrack(self);
+    PyObject_ClearWeakRefs((PyObject *)self);
     PyObject *held[] = {self->dict, self->stock, self->first_name, self->skipped,
                         self->skipped_clean_up, self->skipped_in_backend, self->array_type, self->as_array};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(held); i++)
@@ -332,7 +341,7 @@ static void method_dealloc(Method *self)
 
 static PyObject *method_bind(PyObject *self, PyObject *instance, PyObject *Py_UNUSED(type))
 {
-    return instance && instance != Py_None ? PyMethod_New(self, instance) : Py_NewRef(self);
+    return instance && instance != Py_None ? bound_new(self, instance, (vectorcallfunc)bound_call) : Py_NewRef(self);
 }
 
 /* To `inspect` and `mock` it looks like the function that it stands in for. */
@@ -370,6 +379,7 @@ PyTypeObject MethodType = {
     .tp_call = PyVectorcall_Call,
     .tp_descr_get = method_bind,
     .tp_dictoffset = offsetof(Method, dict),
+    .tp_weaklistoffset = offsetof(Method, weak_references),
     .tp_getattro = (getattrofunc)method_getattr,
     .tp_getset = method_getset,
     .tp_members = method_members,

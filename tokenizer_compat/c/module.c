@@ -39,7 +39,9 @@ static int module_exec(PyObject *module)
     for (size_t i = 0; i < Py_ARRAY_LENGTH(strings); i++)
         if (!*strings[i].slot && !(*strings[i].slot = PyUnicode_InternFromString(strings[i].text)))
             return -1;
-    return -(PyModule_AddType(module, &TableType) || PyModule_AddType(module, &MethodType) ||
+    BoundType.tp_base = &PyMethod_Type;
+    BoundType.tp_getset = PyMethod_Type.tp_getset; /* or the type's __doc__ would hide the function's */
+    return -(PyType_Ready(&BoundType) || PyModule_AddType(module, &TableType) || PyModule_AddType(module, &MethodType) ||
              PyModule_AddType(module, &StreamType) || PyModule_AddObjectRef(module, "TABLE", names.table) ||
              PyModule_AddIntMacro(module, SPECIAL) || PyModule_AddIntMacro(module, BYTE) ||
              PyModule_AddIntMacro(module, ODD_FIRST) || PyModule_AddIntMacro(module, FOR_STOCK));

@@ -130,7 +130,7 @@ static PyObject *step(Stream *self, PyObject *tokenizer, PyObject *input)
     const int flags = flags_of(table, id);
     if (!flags || !self->started)
         text = take_in(self, table, backend, input);
-    else if (flags & (PARTIAL | SPECIAL) || self->reader.needed || self->reader.run_is_broken)
+    else if (flags & (PARTIAL | SPECIAL | FOR_STOCK) || self->reader.needed || self->reader.run_is_broken)
         text = advance(self, table, &known, 1);
     else
         text = token_text(table, known, 0);

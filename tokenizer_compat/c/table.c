@@ -87,7 +87,7 @@ static int put(Table *table, uint32_t id, const char *bytes, size_t length, int 
     table->top = Py_MAX(table->top, (size_t)id + 1);
     /* The offset is such that the UTF-16, after the bytes, is aligned. */
     Entry entry = {(uint32_t)(table->arena_used + length % 2), (uint32_t)length, 0, FILLED};
-    entry.flags |= flags & (SPECIAL | BYTE | ODD_FIRST | FOR_STOCK);
+    entry.flags |= (flags & (SPECIAL | BYTE | ODD_FIRST | FOR_STOCK)) | (length > OVERCOPY ? LONG : 0);
     memcpy(table->arena + entry.offset, bytes, length);
     for (size_t i = 0; i < length; i++)
         entry.flags |= bytes[i] & 0x80 ? NON_ASCII : 0;
