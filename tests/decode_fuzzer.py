@@ -88,7 +88,7 @@ def random_tokenizer(rng, kind):
 
 def random_ids(rng, size, valid_rows):
     ids = []
-    for _ in range(rng.choice([0, 1, 1, 2, 5, 20, 20, 600])):
+    for _ in range(rng.choice([0, 1, 1, 2, 5, 20, 20, 600, 2000])):
         ids += rng.choice(valid_rows) if valid_rows and rng.random() < 0.3 else [rng.randrange(size + 2)]
     return ids
 

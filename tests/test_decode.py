@@ -207,7 +207,8 @@ class TestTheBoundMethod:
 
     def test_weak_references(self, gpt2):
         assert weakref.WeakMethod(gpt2.decode)()([464]) == "The"
-        assert weakref.ref(gpt2.decode)() is None
+        reference = weakref.ref(gpt2.decode)
+        assert reference() is None
 
     @pytest.mark.parametrize("in_a_cycle", [False, True])
     def test_it_does_not_keep_its_tokenizer_alive(self, gpt2, in_a_cycle):

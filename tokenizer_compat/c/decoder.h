@@ -12,6 +12,9 @@
 
 #ifdef __GNUC__
 #pragma GCC visibility push(hidden) /* calls between the files then go direct */
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+#else
+#define RARELY(condition) (condition)
 #endif
 
 enum {
@@ -25,7 +28,7 @@ enum {
     LONG = 128,    /* it has more bytes than OVERCOPY */
     OVERCOPY = 16, /* short tokens are copied at this fixed length; each buffer has SLACK to spare */
     SLACK = 2 * OVERCOPY,
-    FEW_IDS = 512,
+    FEW_IDS = 1024,
     CACHED = 8192, /* how many single tokens keep their text as an object */
 };
 
@@ -33,8 +36,10 @@ enum { AT_START = 1, SKIPS_SPECIAL = 2, CLEANS_UP = 4 }; /* the options for a ro
 
 /* At `offset` in the arena lie `length` bytes, and then the same text as `units` of UTF-16. */
 typedef struct {
+    char head[OVERCOPY]; /* the first of those bytes, which saves most tokens a second cache miss */
     uint32_t offset, length;
     uint16_t units, flags;
+    int32_t weight; /* how much it speaks for reading a row by tokens, rather than by bytes */
 } Entry;
 
 typedef struct {
@@ -73,7 +78,7 @@ typedef struct {
 } Ids;
 
 typedef struct {
-    PyObject *table, *backend, *decode, *clean_up, *clean_up_bpe, *skip, *spaces, *step;
+    PyObject *table, *backend, *decode, *clean_up, *clean_up_bpe, *skip, *spaces, *step, *empty;
 } Names;
 
 extern Names names;
@@ -87,7 +92,7 @@ int table_fill(Table *table, PyObject *backend, Ids *ids);
 
 void read_partial(Reader *reader, const char *bytes, size_t length, int is_fallback_byte);
 void read_ids(Reader *reader, const Table *table, const uint32_t *ids, Py_ssize_t count, int skip_special);
-void read_joined(Reader *reader, const char *bytes, size_t length);
+void read_joined(Reader *reader, char *bytes, size_t length);
 void read_end(Reader *reader);
 PyObject *utf16_text(const Reader *reader, const Py_UCS2 *start);
 PyObject *token_text(Table *table, uint32_t id, int options);
@@ -99,16 +104,18 @@ Py_UCS2 *clean_up(Py_UCS2 *text, Py_UCS2 *end);
 #pragma GCC visibility pop
 #endif
 
-/* The value of an int that is at least 0 and fits one digit, or else -1. */
+/* The value of an int that is at least 0 and fits one digit, or else a negative number. */
 static inline int64_t small_id(PyObject *number)
 {
-    if (!PyLong_CheckExact(number))
+    if (RARELY(!PyLong_CheckExact(number)))
         return -1;
+    PyLongObject *const value = (PyLongObject *)number;
 #if PY_VERSION_HEX >= 0x030C0000
-    return PyUnstable_Long_IsCompact((PyLongObject *)number) ? PyUnstable_Long_CompactValue((PyLongObject *)number) : -1;
+    if (RARELY(value->long_value.lv_tag != 1 << _PyLong_NON_SIZE_BITS)) /* anything but one positive digit */
+        return PyUnstable_Long_IsCompact(value) ? PyUnstable_Long_CompactValue(value) : -1;
+    return value->long_value.ob_digit[0];
 #else
-    Py_ssize_t digits = Py_SIZE(number);
-    return digits == 1 ? (int64_t)((PyLongObject *)number)->ob_digit[0] : digits == 0 ? 0 : -1;
+    return RARELY(Py_SIZE(value) != 1) ? -(Py_SIZE(value) != 0) : (int64_t)value->ob_digit[0];
 #endif
 }
 
@@ -133,6 +140,35 @@ static inline PyObject *dict_of(PyObject *object)
     if (!dict && !(dict = PyObject_GenericGetDict(object, NULL)))
         PyErr_Clear();
     return dict;
+}
+
+/* Up to Python 3.13, every state of every dict has a number of its own (PEP 509). 0 means unknown. */
+static inline uint64_t version_of(PyObject *dict)
+{
+#if PY_VERSION_HEX < 0x030E0000
+    if (PY_VERSION_HEX >= 0x030D0000 && ((PyDictObject *)dict)->ma_values)
+        return 0; /* the values may lie in the instance, and change behind the dict's back */
+    _Py_COMP_DIAG_PUSH
+    _Py_COMP_DIAG_IGNORE_DEPR_DECLS
+    return ((PyDictObject *)dict)->ma_version_tag;
+    _Py_COMP_DIAG_POP
+#else
+    return (void)dict, 0;
+#endif
+}
+
+/* The last lookup of one name. The value is borrowed, and good while the version lasts. */
+typedef struct {
+    uint64_t version;
+    PyObject *value;
+} Memo;
+
+static inline PyObject *look_up(PyObject *dict, PyObject *name, Memo *memo)
+{
+    const uint64_t version = version_of(dict);
+    if (RARELY(!version || version != memo->version))
+        *memo = (Memo){version, PyDict_GetItemWithError(dict, name)};
+    return memo->value;
 }
 
 /* 0 for an id that is not filled. */

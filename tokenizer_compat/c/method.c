@@ -11,21 +11,6 @@ typedef struct {
     Table *table;
 } Found;
 
-/* Up to Python 3.13, every state of every dict has a number of its own (PEP 509). 0 means unknown. */
-static inline uint64_t version_of(PyObject *dict)
-{
-#if PY_VERSION_HEX < 0x030E0000
-    if (PY_VERSION_HEX >= 0x030D0000 && ((PyDictObject *)dict)->ma_values)
-        return 0; /* the values may lie in the instance, and change behind the dict's back */
-    _Py_COMP_DIAG_PUSH
-    _Py_COMP_DIAG_IGNORE_DEPR_DECLS
-    return ((PyDictObject *)dict)->ma_version_tag;
-    _Py_COMP_DIAG_POP
-#else
-    return (void)dict, 0;
-#endif
-}
-
 typedef struct {
     PyObject_HEAD
     vectorcallfunc vectorcall;

@@ -1,7 +1,7 @@
 /* From tokens' bytes to UTF-16, with the backend's rules for what is not UTF-8. */
 #include "decoder.h"
 
-enum { REPLACEMENT = 0xFFFD };
+enum { REPLACEMENT = 0xFFFD, BLOCK = 16 };
 
 /* ByteLevel gives one U+FFFD for an unfinished character. ByteFallback gives one for each byte of the whole run. */
 static inline void give_up(Reader *reader, int is_fallback_byte)
@@ -81,55 +81,74 @@ void read_ids(Reader *state, const Table *table, const uint32_t *ids, Py_ssize_t
     const char *const arena = table->arena;
     const int dropped = skip_special ? SPECIAL : 0, byte_fallback = table->settings.byte_fallback;
     for (Py_ssize_t i = 0; i < count; i++) {
-        const Entry entry = entries[ids[i]];
-        if (entry.flags & dropped || !entry.length)
+        const Entry *const entry = &entries[ids[i]];
+        if (entry->flags & dropped || !entry->length)
             continue;
-        if (entry.flags & PARTIAL) {
-            if (byte_fallback && !(entry.flags & BYTE))
+        if (entry->flags & PARTIAL) {
+            if (byte_fallback && !(entry->flags & BYTE))
                 end_run(&reader);
-            read_bytes(&reader, arena + entry.offset, entry.length, entry.flags & BYTE);
+            read_bytes(&reader, arena + entry->offset, entry->length, entry->flags & BYTE);
             continue;
         }
         end_run(&reader);
-        if (entry.units <= OVERCOPY)
-            memcpy(reader.out, arena + entry.offset + entry.length, 2 * OVERCOPY);
+        if (entry->units <= OVERCOPY)
+            memcpy(reader.out, arena + entry->offset + entry->length, 2 * OVERCOPY);
         else
-            memcpy(reader.out, arena + entry.offset + entry.length, 2 * (size_t)entry.units);
-        reader.out += entry.units;
+            memcpy(reader.out, arena + entry->offset + entry->length, 2 * (size_t)entry->units);
+        reader.out += entry->units;
     }
     *state = reader;
 }
 
-/* For ByteLevel's bytes, or any that are valid. Looks up to OVERCOPY past their end. */
-void read_joined(Reader *state, const char *bytes, size_t length)
+/* Reads the characters that start in the next BLOCK bytes, if all are valid and lie in the BMP; else returns 0.
+ * It has no branch for the CPU to guess at, and compilers vectorize its first loop. */
+static inline int read_block(const uint8_t *at, Py_UCS2 **cursor)
+{
+    Py_UCS2 units[BLOCK], starts[BLOCK];
+    int16_t wrong = ((at[1] & 0xC0) == 0x80) != (at[0] >= 0xC0);
+    for (int i = 0; i < BLOCK; i++) {
+        const int16_t a = at[i], b = at[i + 1], c = at[i + 2];
+        const int16_t is_long = -(a >= 0xE0), is_ascii = -(a < 0x80);
+        const uint16_t two = (uint16_t)((a & 0x1F) << 6 | (b & 0x3F)), three = (uint16_t)(two << 6 | (c & 0x3F));
+        const int16_t plane = three >> 11;
+        units[i] = (Py_UCS2)((a & is_ascii) | (three & is_long) | (two & ~(is_ascii | is_long)));
+        starts[i] = (a & 0xC0) != 0x80;
+        wrong |= -((c & 0xC0) == 0x80) ^ (-(b >= 0xC0) | is_long);
+        wrong |= -(a >= 0xF0) | -((a & 0xFE) == 0xC0) | (is_long & (-(plane == 0) | -(plane == 0x1B)));
+    }
+    if (wrong)
+        return 0;
+    Py_UCS2 *out = *cursor;
+    for (int i = 0; i < BLOCK; i++)
+        *out = units[i], out += starts[i];
+    *cursor = out;
+    return BLOCK + (at[BLOCK - 1] >= 0xC0) + (at[BLOCK - 1] >= 0xE0) + (at[BLOCK - 2] >= 0xE0);
+}
+
+/* For ByteLevel's bytes, or any that are valid. They are padded with SLACK zeros, which are read and taken back. */
+void read_joined(Reader *state, char *bytes, size_t length)
 {
     Reader reader = *state;
-    for (const uint8_t *at = (const uint8_t *)bytes, *const end = at + length; at < end;) {
-        uint32_t code;
-        if (at[0] < 0x80) {
-            uint8_t block[OVERCOPY];
-            uint64_t halves[2];
-            memcpy(block, at, OVERCOPY), memcpy(halves, at, OVERCOPY);
-            if ((halves[0] | halves[1]) & UINT64_C(0x8080808080808080) || end - at < OVERCOPY) {
-                do
-                    *reader.out++ = *at++;
-                while (at < end && *at < 0x80);
-                continue;
-            }
-            for (int i = 0; i < OVERCOPY; i++)
+    const uint8_t *at = (const uint8_t *)bytes, *const end = at + length;
+    memset(bytes + length, 0, SLACK);
+    while (at < end) {
+        uint8_t block[BLOCK];
+        uint64_t halves[2];
+        memcpy(block, at, BLOCK), memcpy(halves, at, BLOCK);
+        int taken = BLOCK;
+        if (!((halves[0] | halves[1]) & UINT64_C(0x8080808080808080))) {
+            for (int i = 0; i < BLOCK; i++)
                 reader.out[i] = block[i];
-            reader.out += OVERCOPY, at += OVERCOPY;
-        } else if (end - at >= 3 && ((at[0] & 0xF0) << 16 | (at[1] & 0xC0) << 8 | (at[2] & 0xC0)) == 0xE08080 &&
-                   (code = (at[0] & 0x0F) << 12 | (at[1] & 0x3F) << 6 | (at[2] & 0x3F)) >= 0x800 && code >> 11 != 0x1B) {
-            *reader.out++ = (Py_UCS2)code, at += 3;
-        } else if (end - at >= 2 && at[0] >= 0xC2 && at[0] < 0xE0 && (at[1] & 0xC0) == 0x80) {
-            *reader.out++ = (Py_UCS2)((at[0] & 0x1F) << 6 | (at[1] & 0x3F)), at += 2;
-        } else {
-            do
+            reader.out += BLOCK;
+        } else if ((*at & 0xC0) == 0x80) {
+            *reader.out++ = REPLACEMENT, taken = 1;
+        } else if (!(taken = read_block(at, &reader.out))) {
+            for (const uint8_t *const stop = at + BLOCK; at < end && (at < stop || reader.needed);)
                 read_byte(&reader, *at++, 0);
-            while (reader.needed && at < end);
         }
+        at += taken;
     }
+    reader.out -= at - end;
     *state = reader;
 }
 

@@ -81,8 +81,9 @@ static PyObject *take_in(Stream *self, Table *table, PyObject *backend, PyObject
 /* A new reference to the backend, and in `table` its table or NULL. */
 static PyObject *find_backend(PyObject *tokenizer, Table **table)
 {
+    static Memo memo;
     PyObject *backend = Py_NewRef(tokenizer), *dict = dict_of(tokenizer);
-    PyObject *inner = dict ? PyDict_GetItemWithError(dict, names.backend) : NULL;
+    PyObject *inner = dict ? look_up(dict, names.backend, &memo) : NULL;
     if (inner) {
         Py_SETREF(backend, Py_NewRef(inner));
         Py_SETREF(dict, dict_of(backend));

@@ -13,9 +13,10 @@ PyObject *make_table;
 /* A new reference to the backend's table. Declines where there is none that covers its decoder. */
 Table *table_of(PyObject *backend, PyObject *backend_dict)
 {
+    static Memo memo;
     if (!make_table)
         return NULL;
-    PyObject *found = Py_XNewRef(PyDict_GetItemWithError(backend_dict, names.table));
+    PyObject *found = Py_XNewRef(look_up(backend_dict, names.table, &memo));
     if (!found || !Py_IS_TYPE(found, &TableType) || ((Table *)found)->epoch != epoch) {
         Py_XDECREF(found);
         if (PyErr_Occurred() || !make_table)
@@ -86,9 +87,10 @@ static int put(Table *table, uint32_t id, const char *bytes, size_t length, int 
         return -1;
     table->top = Py_MAX(table->top, (size_t)id + 1);
     /* The offset is such that the UTF-16, after the bytes, is aligned. */
-    Entry entry = {(uint32_t)(table->arena_used + length % 2), (uint32_t)length, 0, FILLED};
+    Entry entry = {.offset = (uint32_t)(table->arena_used + length % 2), .length = (uint32_t)length, .flags = FILLED};
     entry.flags |= (flags & (SPECIAL | BYTE | ODD_FIRST | FOR_STOCK)) | (length > OVERCOPY ? LONG : 0);
     memcpy(table->arena + entry.offset, bytes, length);
+    memcpy(entry.head, bytes, Py_MIN(length, (size_t)OVERCOPY));
     for (size_t i = 0; i < length; i++)
         entry.flags |= bytes[i] & 0x80 ? NON_ASCII : 0;
 
@@ -99,6 +101,7 @@ static int put(Table *table, uint32_t id, const char *bytes, size_t length, int 
         entry.flags |= PARTIAL;
     else
         entry.units = (uint16_t)(reader.out - units);
+    entry.weight = entry.flags & PARTIAL ? -2 : entry.flags & NON_ASCII ? 1 : 0;
     table->entries[id] = entry;
     table->arena_used = entry.offset + length + 2 * (size_t)entry.units;
     return 0;

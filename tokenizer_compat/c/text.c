@@ -1,67 +1,157 @@
 /* From a row of ids to its text. One pass joins the tokens' bytes, which for ASCII are the text. Otherwise they are
- * read as UTF-8 or, where many tokens hold whole characters, the text is put together from each one's ready UTF-16. */
+ * read as UTF-8 or, where many tokens hold whole characters, the text is put together from each one's ready UTF-16.
+ * A long row goes in pieces, whose buffers stay in the CPU's cache. */
 #include "decoder.h"
 
-enum { FEW_BYTES = 4096 };
+enum { FEW_BYTES = 8192, PIECE = FEW_BYTES - 512 };
 
 typedef struct {
     const Table *table;
     Ids *ids;
-    int dropped, strip, cleans_up;
-    Py_ssize_t non_ascii, partial; /* how many of its tokens are */
+    int options, dropped;
     char *bytes;
-    size_t length, room; /* beyond `room` there is SLACK */
+    size_t room; /* beyond it there is SLACK */
 } Row;
+
+typedef struct {
+    const uint32_t *ids;
+    Py_ssize_t count, weight; /* the sum of its entries' */
+    size_t length;
+    int flags; /* the union of its entries' */
+} Piece;
 
 static int grow(Row *row, size_t needed)
 {
-    const size_t room = Py_MAX(2 * needed, 5 * (size_t)row->ids->count);
     const int on_stack = row->room == FEW_BYTES;
-    char *bytes = needed <= PY_SSIZE_T_MAX / 8 ? PyMem_Realloc(on_stack ? NULL : row->bytes, room + SLACK) : NULL;
+    char *bytes = needed <= PY_SSIZE_T_MAX / 8 ? PyMem_Realloc(on_stack ? NULL : row->bytes, 2 * needed + SLACK) : NULL;
     if (!bytes)
         return PyErr_NoMemory(), -1;
     if (on_stack)
         memcpy(bytes, row->bytes, FEW_BYTES + SLACK);
-    row->bytes = bytes, row->room = room;
+    row->bytes = bytes, row->room = 2 * needed;
     return 0;
 }
 
-/* Joins the bytes, and takes the ids from `numbers` if given. 0 if an entry is missing; -1 declines or fails. */
-static inline int gather(Row *row, PyObject *const *numbers)
+/* Joins the bytes of the piece that starts at `first`, and takes its ids from `numbers` if given.
+ * 0 if an entry is missing; -1 declines or fails. */
+static inline int gather(Row *row, PyObject *const *numbers, Py_ssize_t first, Piece *piece)
 {
     const Entry *const entries = row->table->entries;
-    const char *const arena = row->table->arena;
-    uint32_t *const ids = row->ids->at;
+    uint32_t *const ids = row->ids->at + (numbers ? 0 : first);
     const uint64_t size = row->table->size;
+    const Py_ssize_t count = row->ids->count - first;
     const int telling = FILLED | FOR_STOCK | LONG | row->dropped;
-    char *out = row->bytes, *limit = out + row->room;
-    uint64_t non_ascii = 0, partial = 0;
-    for (Py_ssize_t i = 0, count = row->ids->count; i < count; i++) {
-        const uint64_t id = numbers ? (uint64_t)small_id(numbers[i]) : ids[i];
-        if (id >= size)
+    char *out = row->bytes, *limit = out + PIECE;
+    Py_ssize_t i, weight = 0;
+    int flags = 0;
+    for (i = 0; i < count; i++) {
+        const uint64_t id = numbers ? (uint64_t)small_id(numbers[first + i]) : ids[i];
+        if (RARELY(id >= size))
             return 0;
         if (numbers)
             ids[i] = (uint32_t)id;
-        const Entry entry = entries[id];
-        if ((entry.flags & telling) == FILLED && out <= limit) {
-            memcpy(out, arena + entry.offset, OVERCOPY);
-        } else if (!entry.flags || entry.flags & FOR_STOCK) {
-            return entry.flags ? -1 : 0;
-        } else if (entry.flags & row->dropped) {
-            continue;
-        } else {
+        const Entry *const entry = &entries[id];
+        const int own = entry->flags;
+        if (RARELY((own & telling) != FILLED || out > limit)) {
+            if (!own || own & FOR_STOCK)
+                return own ? -1 : 0;
+            if (own & row->dropped)
+                continue;
             const size_t length = out - row->bytes;
-            if (length + entry.length > row->room && grow(row, length + entry.length) < 0)
+            if (out > limit && entry->units && !(row->options & CLEANS_UP))
+                break; /* whole characters do not depend on what comes before them */
+            if (length + entry->length > row->room && grow(row, length + entry->length) < 0)
                 return -1;
-            out = row->bytes + length, limit = row->bytes + row->room;
-            memcpy(out, arena + entry.offset, entry.length);
+            out = row->bytes + length, limit = row->bytes + (row->options & CLEANS_UP ? row->room : PIECE);
+            memcpy(out, row->table->arena + entry->offset, entry->length);
         }
-        out += entry.length;
-        non_ascii += entry.flags & NON_ASCII, partial += entry.flags & PARTIAL;
+        const size_t length = entry->length;
+        weight += entry->weight, flags |= own;
+        memcpy(out, entry->head, OVERCOPY);
+        out += length;
     }
-    row->length = out - row->bytes;
-    row->non_ascii = (Py_ssize_t)(non_ascii / NON_ASCII), row->partial = (Py_ssize_t)(partial / PARTIAL);
+    *piece = (Piece){ids, i, weight, out - row->bytes, flags};
     return 1;
+}
+
+static PyObject *unicode_text(const Row *row, const Piece *piece, int strip)
+{
+    Py_UCS2 few[FEW_BYTES + SLACK];
+    Py_UCS2 *const units = piece->length <= FEW_BYTES ? few : PyMem_New(Py_UCS2, piece->length + SLACK);
+    if (!units)
+        return PyErr_NoMemory();
+    Reader reader = {.out = units};
+    if (piece->weight <= piece->count / 8 && !(row->table->settings.byte_fallback && piece->flags & PARTIAL))
+        read_joined(&reader, row->bytes, piece->length);
+    else
+        read_ids(&reader, row->table, piece->ids, piece->count, row->dropped);
+    read_end(&reader);
+    Py_UCS2 *const start = units + (strip && reader.out > units && *units == ' ');
+    if (row->options & CLEANS_UP)
+        reader.out = clean_up(start, reader.out);
+    PyObject *text = utf16_text(&reader, start);
+    if (units != few)
+        PyMem_Free(units);
+    return text;
+}
+
+static inline int starts_oddly(const Row *row, const Piece *piece)
+{
+    for (Py_ssize_t i = 0; i < piece->count; i++) {
+        const int flags = row->table->entries[piece->ids[i]].flags;
+        if (!(flags & row->dropped))
+            return flags & ODD_FIRST;
+    }
+    return 0;
+}
+
+/* May decline. */
+static inline PyObject *piece_text(const Row *row, const Piece *piece, int is_first)
+{
+    const int strip = is_first && row->options & AT_START && row->table->settings.strips_first_space;
+    if (strip && starts_oddly(row, piece))
+        return NULL;
+    if (piece->flags & NON_ASCII || row->options & CLEANS_UP)
+        return unicode_text(row, piece, strip);
+    const int stripped = strip && piece->length && *row->bytes == ' ';
+    PyObject *text = PyUnicode_New(piece->length - stripped, 127);
+    if (text)
+        memcpy(PyUnicode_1BYTE_DATA(text), row->bytes + stripped, piece->length - stripped);
+    return text;
+}
+
+/* A collection could run code that changes the caller's list, or the table. */
+static PyObject *list_without_collecting(void)
+{
+    const int was_enabled = PyGC_Disable();
+    PyObject *list = PyList_New(0);
+    if (was_enabled)
+        PyGC_Enable();
+    return list;
+}
+
+/* Returns as `gather` does, and sets `text` unless it declines or fails. Runs no Python code. */
+static int join_pieces(Row *row, PyObject *const *numbers, PyObject **text)
+{
+    PyObject *texts = NULL;
+    Py_ssize_t first = 0;
+    int status;
+    do {
+        Piece piece;
+        if ((status = numbers ? gather(row, numbers, first, &piece) : gather(row, NULL, first, &piece)) <= 0)
+            break;
+        PyObject *part = piece_text(row, &piece, !first);
+        if (piece.count == row->ids->count)
+            return *text = part, 1;
+        if (!part || !(texts || (texts = list_without_collecting())) || PyList_Append(texts, part) < 0)
+            status = -1;
+        Py_XDECREF(part);
+        first += piece.count;
+    } while (status > 0 && first < row->ids->count);
+    if (status > 0)
+        *text = PyUnicode_Join(names.empty, texts);
+    Py_XDECREF(texts);
+    return status;
 }
 
 static int read_numbers(PyObject *const *numbers, Ids *ids)
@@ -75,59 +165,14 @@ static int read_numbers(PyObject *const *numbers, Ids *ids)
     return any >= 0;
 }
 
-static PyObject *unicode_text(const Row *row)
-{
-    Py_UCS2 few[FEW_BYTES + SLACK];
-    Py_UCS2 *const units = row->length <= FEW_BYTES ? few : PyMem_New(Py_UCS2, row->length + SLACK);
-    if (!units)
-        return PyErr_NoMemory();
-    Reader reader = {.out = units};
-    const int has_runs = row->table->settings.byte_fallback && row->partial;
-    if (!has_runs && row->non_ascii - row->partial <= row->ids->count / 16 + 2 * row->partial)
-        read_joined(&reader, row->bytes, row->length);
-    else
-        read_ids(&reader, row->table, row->ids->at, row->ids->count, row->dropped);
-    read_end(&reader);
-    Py_UCS2 *const start = units + (row->strip && reader.out > units && *units == ' ');
-    if (row->cleans_up)
-        reader.out = clean_up(start, reader.out);
-    PyObject *text = utf16_text(&reader, start);
-    if (units != few)
-        PyMem_Free(units);
-    return text;
-}
-
-static inline PyObject *gathered_text(const Row *row)
-{
-    if (row->non_ascii || row->cleans_up)
-        return unicode_text(row);
-    const int stripped = row->strip && row->length && *row->bytes == ' ';
-    PyObject *text = PyUnicode_New(row->length - stripped, 127);
-    if (text)
-        memcpy(PyUnicode_1BYTE_DATA(text), row->bytes + stripped, row->length - stripped);
-    return text;
-}
-
-static inline int starts_oddly(const Row *row)
-{
-    for (Py_ssize_t i = 0; i < row->ids->count; i++) {
-        const Entry *entry = &row->table->entries[row->ids->at[i]];
-        if (!(entry->flags & row->dropped))
-            return entry->flags & ODD_FIRST;
-    }
-    return 0;
-}
-
 /* The backend's text for `ids`, which are still to be read from `numbers` if those are given. May decline. */
 PyObject *row_text(Table *table, PyObject *backend, Ids *ids, PyObject *const *numbers, int options)
 {
     char few[FEW_BYTES + SLACK];
-    const int strip = options & AT_START && table->settings.strips_first_space;
-    Row row = {table, ids, options & SKIPS_SPECIAL ? SPECIAL : 0, strip, options & CLEANS_UP, 0, 0, few, 0, FEW_BYTES};
-    int gathered = numbers ? gather(&row, numbers) : gather(&row, NULL);
-    if (!gathered && (!numbers || read_numbers(numbers, ids)) && table_fill(table, backend, ids) == 0)
-        gathered = gather(&row, NULL);
-    PyObject *text = gathered > 0 && !(strip && starts_oddly(&row)) ? gathered_text(&row) : NULL;
+    Row row = {table, ids, options, options & SKIPS_SPECIAL ? SPECIAL : 0, few, FEW_BYTES};
+    PyObject *text = NULL;
+    while (!join_pieces(&row, numbers, &text) && (!numbers || read_numbers(numbers, ids)) && !table_fill(table, backend, ids))
+        numbers = NULL;
     if (row.bytes != few)
         PyMem_Free(row.bytes);
     return text;
@@ -138,7 +183,7 @@ PyObject *token_text(Table *table, uint32_t id, int options)
 {
     const uint64_t key = (uint64_t)id << 1 | (options && table->settings.strips_first_space);
     struct Cached *slot = &table->cache[id % CACHED];
-    if (!slot->text || slot->key != key) {
+    if (RARELY(!slot->text || slot->key != key)) {
         Ids ids;
         ids_reserve(&ids, 1);
         ids.at[0] = id;
