@@ -78,7 +78,7 @@ typedef struct {
 } Ids;
 
 typedef struct {
-    PyObject *table, *backend, *decode, *clean_up, *clean_up_bpe, *skip, *spaces, *step, *empty;
+    PyObject *table, *backend, *decode, *clean_up, *clean_up_bpe, *skip, *spaces, *step;
 } Names;
 
 extern Names names;

@@ -35,7 +35,6 @@ static int module_exec(PyObject *module)
         {&names.skip, "skip_special_tokens"},
         {&names.spaces, "spaces_between_special_tokens"},
         {&names.step, "step"},
-        {&names.empty, ""},
     };
     for (size_t i = 0; i < Py_ARRAY_LENGTH(strings); i++)
         if (!*strings[i].slot && !(*strings[i].slot = PyUnicode_InternFromString(strings[i].text)))

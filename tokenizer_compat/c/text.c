@@ -120,37 +120,40 @@ static inline PyObject *piece_text(const Row *row, const Piece *piece, int is_fi
     return text;
 }
 
-/* A collection could run code that changes the caller's list, or the table. */
-static PyObject *list_without_collecting(void)
+/* Copies `part` after the `used` characters of `text`, which grows, or widens, by a guess at what is to come. */
+static int append(PyObject **text, Py_ssize_t used, PyObject *part, Py_ssize_t ids_done, Py_ssize_t ids_left)
 {
-    const int was_enabled = PyGC_Disable();
-    PyObject *list = PyList_New(0);
-    if (was_enabled)
-        PyGC_Enable();
-    return list;
+    const Py_ssize_t length = PyUnicode_GET_LENGTH(part), needed = used + length;
+    const Py_UCS4 had = *text ? PyUnicode_MAX_CHAR_VALUE(*text) : 0, widest = Py_MAX(had, PyUnicode_MAX_CHAR_VALUE(part));
+    if (widest > had || needed > PyUnicode_GET_LENGTH(*text)) {
+        PyObject *larger = PyUnicode_New(needed + needed / 4 + Py_MIN(needed / ids_done + 1, 8) * ids_left, widest);
+        if (larger && used && PyUnicode_CopyCharacters(larger, 0, *text, 0, used) < 0)
+            Py_CLEAR(larger);
+        Py_XSETREF(*text, larger);
+    }
+    return *text && PyUnicode_CopyCharacters(*text, used, part, 0, length) >= 0 ? 1 : -1;
 }
 
 /* Returns as `gather` does, and sets `text` unless it declines or fails. Runs no Python code. */
 static int join_pieces(Row *row, PyObject *const *numbers, PyObject **text)
 {
-    PyObject *texts = NULL;
-    Py_ssize_t first = 0;
+    const Py_ssize_t count = row->ids->count;
+    Py_ssize_t done = 0, used = 0;
     int status;
     do {
         Piece piece;
-        if ((status = numbers ? gather(row, numbers, first, &piece) : gather(row, NULL, first, &piece)) <= 0)
+        if ((status = numbers ? gather(row, numbers, done, &piece) : gather(row, NULL, done, &piece)) <= 0)
             break;
-        PyObject *part = piece_text(row, &piece, !first);
-        if (piece.count == row->ids->count)
+        PyObject *part = piece_text(row, &piece, !done);
+        if (piece.count == count)
             return *text = part, 1;
-        if (!part || !(texts || (texts = list_without_collecting())) || PyList_Append(texts, part) < 0)
-            status = -1;
+        done += piece.count;
+        status = part ? append(text, used, part, done, count - done) : -1;
+        used += part ? PyUnicode_GET_LENGTH(part) : 0;
         Py_XDECREF(part);
-        first += piece.count;
-    } while (status > 0 && first < row->ids->count);
-    if (status > 0)
-        *text = PyUnicode_Join(names.empty, texts);
-    Py_XDECREF(texts);
+    } while (status > 0 && done < count);
+    if (status <= 0 || PyUnicode_Resize(text, used) < 0)
+        Py_CLEAR(*text);
     return status;
 }
 
