@@ -21,7 +21,9 @@ import wrapt
 from tokenizers import Tokenizer, decoders, models, trainers
 
 import tokenizer_compat
+from tokenizer_compat.core.alphabet import ALPHABET
 
+from . import decode_fuzzer
 from .support import LINES, fast_class, ids, load
 
 ROW = [464, 2068, 764, 50256, 165, 229]
@@ -72,6 +74,25 @@ def test_real_vocabularies_on_random_ids_and_real_text(name):
         assert tokenizer.batch_decode(rows, skip_special_tokens=skip) == on_stock(tokenizer, "batch_decode", rows, skip)
         assert runs_in_c(lambda skip=skip: tokenizer.decode(rows[60], skip_special_tokens=skip))
     assert runs_in_c(lambda: tokenizer.batch_decode(numpy.array([rows[60]] * 2)))
+
+
+def test_text_with_one_wrong_byte_at_any_place(gpt2):
+    rng, byte_ids = random.Random(0), gpt2.convert_tokens_to_ids(list(ALPHABET))
+    for _ in range(20_000):
+        text = bytearray(
+            "".join(rng.choices("a\x7f\x80é\u07ff\u0800鲸\ud7ff\ue000\uffff", k=rng.randint(1, 24))).encode()
+        )
+        text[rng.randrange(len(text))] = rng.choice(decode_fuzzer.BYTES)
+        assert gpt2.decode([byte_ids[byte] for byte in text]) == text.decode(errors="replace")
+
+
+@pytest.mark.parametrize("name", ["gpt2", "sentencepiece"])
+@pytest.mark.parametrize("parts", ["aéć😀", "😀ćéa", "a=", "=a"])
+def test_a_long_text_whose_characters_change_on_the_way(name, parts):
+    tokenizer = load(name)
+    text = "".join(f"x {part}" * 9_000 if part != "=" else part * 400_000 for part in parts)
+    row = ids(tokenizer, text)
+    assert [tokenizer.decode(given) for given in (row, row, numpy.array(row))] == [text] * 3
 
 
 INPUTS = [

@@ -5,6 +5,7 @@ import random
 import sys
 import tracemalloc
 import weakref
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -41,16 +42,16 @@ def test_nothing_leaks(kind):
         return [sys.getrefcount(each) for each in (tokenizer, backend, rows[1], vars(backend), vars(tokenizer))]
 
     tracemalloc.start()
-    for _ in range(30):  # until Python's own caches are full
-        work()
-    before, (settled, _) = state(), tracemalloc.get_traced_memory()
-    for _ in range(100):
-        work()
-    after = state()
-    grown, _ = tracemalloc.get_traced_memory()
+    counts, sizes = [], []
+    for _ in range(6):
+        for _ in range(25):
+            work()
+        counts.append(state())
+        sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert after == before
-    assert grown - settled < 4_000  # a leak of one object in each round would be more
+    assert counts[-1] == counts[0]
+    # Python's own caches grow now and then. A leak of one object in each round would show in every lap.
+    assert min(after - before for before, after in pairwise(sizes)) < 600
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

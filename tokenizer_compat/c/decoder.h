@@ -13,8 +13,10 @@
 #ifdef __GNUC__
 #pragma GCC visibility push(hidden) /* calls between the files then go direct */
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
+#define PREFETCH(address) __builtin_prefetch(address)
 #else
 #define RARELY(condition) (condition)
+#define PREFETCH(address) ((void)0)
 #endif
 
 enum {

@@ -104,7 +104,8 @@ void read_ids(Reader *state, const Table *table, const uint32_t *ids, Py_ssize_t
  * It has no branch for the CPU to guess at, and compilers vectorize its first loop. */
 static inline int read_block(const uint8_t *at, Py_UCS2 **cursor)
 {
-    Py_UCS2 units[BLOCK], starts[BLOCK];
+    Py_UCS2 units[BLOCK];
+    uint8_t starts[BLOCK];
     int16_t wrong = ((at[1] & 0xC0) == 0x80) != (at[0] >= 0xC0);
     for (int i = 0; i < BLOCK; i++) {
         const int16_t a = at[i], b = at[i + 1], c = at[i + 2];

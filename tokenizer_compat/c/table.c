@@ -101,7 +101,7 @@ static int put(Table *table, uint32_t id, const char *bytes, size_t length, int 
         entry.flags |= PARTIAL;
     else
         entry.units = (uint16_t)(reader.out - units);
-    entry.weight = entry.flags & PARTIAL ? -2 : entry.flags & NON_ASCII ? 1 : 0;
+    entry.weight = entry.flags & PARTIAL ? -1 : entry.flags & NON_ASCII ? 1 : 0;
     table->entries[id] = entry;
     table->arena_used = entry.offset + length + 2 * (size_t)entry.units;
     return 0;

@@ -3,7 +3,7 @@
  * A long row goes in pieces, whose buffers stay in the CPU's cache. */
 #include "decoder.h"
 
-enum { FEW_BYTES = 8192, PIECE = FEW_BYTES - 512 };
+enum { FEW_BYTES = 8192, PIECE = FEW_BYTES - 512, AHEAD = 64 };
 
 typedef struct {
     const Table *table;
@@ -45,6 +45,8 @@ static inline int gather(Row *row, PyObject *const *numbers, Py_ssize_t first, P
     Py_ssize_t i, weight = 0;
     int flags = 0;
     for (i = 0; i < count; i++) {
+        if (numbers && i + AHEAD < count)
+            PREFETCH(numbers[first + i + AHEAD]);
         const uint64_t id = numbers ? (uint64_t)small_id(numbers[first + i]) : ids[i];
         if (RARELY(id >= size))
             return 0;
@@ -81,7 +83,7 @@ static PyObject *unicode_text(const Row *row, const Piece *piece, int strip)
     if (!units)
         return PyErr_NoMemory();
     Reader reader = {.out = units};
-    if (piece->weight <= piece->count / 8 && !(row->table->settings.byte_fallback && piece->flags & PARTIAL))
+    if (piece->weight <= piece->count / 16 && !(row->table->settings.byte_fallback && piece->flags & PARTIAL))
         read_joined(&reader, row->bytes, piece->length);
     else
         read_ids(&reader, row->table, piece->ids, piece->count, row->dropped);

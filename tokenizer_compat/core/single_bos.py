@@ -59,6 +59,13 @@ def encode_batch(
     return encodings
 
 
+def may_start_with(texts: Any, bos: str) -> bool:
+    """False only for a text, or a batch, in which none does."""
+    if isinstance(texts, str):
+        return texts.startswith(bos)
+    return not isinstance(texts, list | tuple) or any(_starts_with(item, bos) for item in texts)
+
+
 def _starts_with(item: Any, bos: str) -> bool:
     while isinstance(item, list | tuple) and item:
         item = item[0]

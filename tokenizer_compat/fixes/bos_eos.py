@@ -110,12 +110,13 @@ def _with_one_bos(patcher: Patcher, stock: Any) -> Any:
 
     @wraps(stock)
     def encode(tokenizer: Any, *args: Any, **kwargs: Any) -> Any:
-        if patcher.attached and _has_bos_from_config(tokenizer) and _is_fixed(tokenizer):
-            stand_in = object.__new__(type(tokenizer))
-            vars(stand_in).update(
-                vars(tokenizer), _tokenizer=single_bos.Backend(tokenizer._tokenizer, tokenizer.bos_token)
-            )
-            tokenizer = stand_in
+        if patcher.attached and _has_bos_from_config(tokenizer):
+            bos = tokenizer._special_tokens_map.get("bos_token")  # the attribute takes a microsecond
+            if single_bos.may_start_with(args[0] if args else kwargs.get("text"), str(bos)) and _is_fixed(tokenizer):
+                stand_in = object.__new__(type(tokenizer))
+                backend = single_bos.Backend(tokenizer._tokenizer, tokenizer.bos_token)
+                vars(stand_in).update(vars(tokenizer), _tokenizer=backend)
+                tokenizer = stand_in
         return stock.__get__(tokenizer, type(tokenizer))(*args, **kwargs)
 
     return encode
