@@ -35,7 +35,6 @@ class Scheme(NamedTuple):
 
     def single_byte(self, backend: Tokenizer, token: str) -> bytes | None:
         """For a ByteFallback token, such as "<0x0A>"."""
-        # The regex calls malloc, which just after a load or a large addition can take long enough to stall a decode.
         match = BYTE_TOKEN.fullmatch(token) if self.kind == "ByteFallback" and token.startswith("<0x") else None
         if match is None or backend.decoder.decode([token]) == token:  # the latter if it is guarded
             return None
