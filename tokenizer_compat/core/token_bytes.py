@@ -35,7 +35,7 @@ class Scheme(NamedTuple):
 
     def single_byte(self, backend: Tokenizer, token: str) -> bytes | None:
         """For a ByteFallback token, such as "<0x0A>"."""
-        match = BYTE_TOKEN.fullmatch(token) if self.kind == "ByteFallback" and token.startswith("<0x") else None
+        match = BYTE_TOKEN.fullmatch(token) if self.kind == "ByteFallback" else None
         if match is None or backend.decoder.decode([token]) == token:  # the latter if it is guarded
             return None
         return bytes([int(match[1], 16)])
