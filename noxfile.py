@@ -57,10 +57,13 @@ def latest(session):
 
 @nox.session
 def lint(session):
-    session.install("mypy", "orjson", "packaging", "pytest", "rich", "ruff", "tomli", "types-regex")
+    session.install(
+        "clang-format", "import-linter", "mypy", "packaging", "pytest", "rich", "ruff", "tomli", "types-regex"
+    )
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
+    session.run("lint-imports", "--no-cache")
 
 
 @nox.session
@@ -126,8 +129,8 @@ def sanitize(session):
         "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all",
     ]
-    sources = map(str, Path("tokenizer_compat/c").glob("*.c"))
-    output = str(copy / "tokenizer_compat" / "core" / "_decoder.so")
+    sources = map(str, Path("tokenizer_compat/decoding/c").glob("*.c"))
+    output = str(copy / "tokenizer_compat" / "decoding" / "_decoder.so")
     session.run("gcc", *flags, f"-I{sysconfig.get_path('include')}", *sources, "-o", output, external=True)
     runtimes = [
         subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True).strip()

@@ -22,9 +22,9 @@ class BuildWithExtras(build_py):
 setup(
     ext_modules=[
         Extension(
-            "tokenizer_compat.core._decoder",
-            sorted(glob("tokenizer_compat/c/*.c")),
-            depends=["tokenizer_compat/c/decoder.h"],
+            "tokenizer_compat.decoding._decoder",
+            sorted(glob("tokenizer_compat/decoding/c/*.c")),
+            depends=["tokenizer_compat/decoding/c/decoder.h"],
             optional=True,
         )
     ],

@@ -8,7 +8,7 @@ from functools import partial
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 import tokenizer_compat
-from tokenizer_compat.core.files import model_type
+from tokenizer_compat.pipeline.files import model_type
 
 from . import timing
 from .texts import texts

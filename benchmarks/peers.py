@@ -9,7 +9,7 @@ import numpy
 import tiktoken
 import tuetoken
 
-from tokenizer_compat.core import token_bytes
+from tokenizer_compat.vocabulary import token_bytes
 
 
 def import_tokenizers_1(site):

@@ -10,8 +10,6 @@ from pathlib import Path
 
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
-from tokenizer_compat.core.alphabet import ALPHABET
-
 CACHE = Path(__file__).parents[1] / "build" / "checkpoints"
 HUB = {
     "gpt2": "openai-community/gpt2",
@@ -31,6 +29,9 @@ HUB_FILES = (
     "vocab.txt spiece.model sentencepiece.bpe.model normalizer.json chat_template.jinja"
 ).split()
 DROP = object()
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_SHIFTED = [byte for byte in range(256) if byte not in _PRINTABLE]
+ALPHABET = "".join(chr(byte if byte in _PRINTABLE else 256 + _SHIFTED.index(byte)) for byte in range(256))
 
 
 def read(path):

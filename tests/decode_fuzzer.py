@@ -12,7 +12,8 @@ from tokenizers import AddedToken, Tokenizer, decoders, models
 from transformers import PreTrainedTokenizerFast
 
 import tokenizer_compat
-from tokenizer_compat.core.alphabet import ALPHABET
+
+from .checkpoints import ALPHABET
 
 TEXT = [
     *"ab n't.,?!'msver▁  ",

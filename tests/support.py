@@ -1,21 +1,24 @@
-"""Short ways to load a tokenizer with and without the shim, and to ask the file itself."""
+"""Short ways to load a tokenizer with and without the shim, and to ask the file itself.
+
+What compares or observes here shares no code with the product, and importing this does not import it.
+"""
 
 import os
 import subprocess
 import sys
 import textwrap
 from pathlib import Path
+from types import MethodType
+from typing import NamedTuple
 
 import transformers
 from tokenizers import Tokenizer
 
-import tokenizer_compat
-from tokenizer_compat.core import comparison, probes
-
 from .checkpoints import folder
+from .lines import LINES
 
+ROOT = Path(__file__).parents[1]
 ON_V5 = not transformers.__version__.startswith("4.")
-LINES = list(probes.LINES)
 STEPS = "Steps:\n\n1. add   42"
 
 
@@ -29,8 +32,13 @@ def load(source, cls=None, **arguments):
 
 
 def stock(source, cls=None, **arguments):
+    """Load inside `disabled()`, and keep the result from decoding in C."""
+    import tokenizer_compat
+
     with tokenizer_compat.disabled():
-        return load(source, cls, **arguments)
+        tokenizer = load(source, cls, **arguments)
+    tokenizer._decode = MethodType(type(tokenizer)._decode, tokenizer)  # an instance's own is always heeded
+    return tokenizer
 
 
 def fast_class(name):
@@ -57,13 +65,29 @@ def round_trip(tokenizer, text):
     return tokenizer.decode(ids(tokenizer, text))
 
 
+class Output(NamedTuple):
+    ids: list
+    type_ids: list
+    text: str
+    offsets: list
+
+
 def outputs(tokenizer, extra=()):
-    """Ids, type ids, text and offsets on every probe, of a transformers tokenizer or a bare backend."""
+    """Ids, type ids, text and offsets on every line, of a transformers tokenizer or a bare backend."""
     backend = getattr(tokenizer, "backend_tokenizer", tokenizer)
     backend.no_padding()
     backend.no_truncation()
-    observe = comparison.observer(backend, None if backend is tokenizer else tokenizer.decode)
-    return [observe(probe) for probe in [*comparison.default_probes("</s>"), *extra]]
+
+    def observe(*texts):
+        try:
+            encoding = backend.encode(*texts)
+        except Exception as error:  # such as a model that lacks its unknown token
+            return Output([], [], str(error), [])
+        text = tokenizer.decode(encoding.ids, skip_special_tokens=False)
+        return Output(encoding.ids, encoding.type_ids, text, encoding.offsets)
+
+    lines = [*LINES, "x</s>y", "so </s> far", "</s>Well", *extra]
+    return [*map(observe, lines), observe(" Who rows?", "The ferryman does.")]
 
 
 def added_token(token_id, content, **flags):

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, Tokenizer, decoders, normalizers
 
 import tokenizer_compat
-from tokenizer_compat.core import guards
-from tokenizer_compat.core.word_pattern import WordPattern
+from tokenizer_compat.vocabulary import guards
+from tokenizer_compat.vocabulary.word_pattern import WordPattern
 
 from .checkpoints import variant
 from .support import LINES, added_token, from_file, ids, load, round_trip

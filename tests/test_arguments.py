@@ -7,7 +7,7 @@ import pytest
 import transformers
 
 import tokenizer_compat
-from tokenizer_compat.core import edits
+from tokenizer_compat.pipeline import edits
 
 from .checkpoints import variant
 from .support import LINES, from_file, ids, load, round_trip, run_python, tokens

@@ -8,8 +8,8 @@ from tokenizers import Tokenizer, decoders, models
 from transformers import PreTrainedTokenizerFast
 
 from tokenizer_compat import BadWordsLogitsProcessor
-from tokenizer_compat.core.alphabet import ALPHABET
 
+from .checkpoints import ALPHABET
 from .support import ids, load
 
 WORDS = ["ass", "Lon don", "né", "東京", "c++", "straße", "aa"]

@@ -9,8 +9,8 @@ import transformers
 from tokenizers import AddedToken
 
 import tokenizer_compat
-from tokenizer_compat.core import pipeline, precedence, stock_shapes
-from tokenizer_compat.patching import classes, flags
+from tokenizer_compat.pipeline import components, recognition
+from tokenizer_compat.upstream import classes, edge_tokens, stock_shapes
 
 from . import small_files
 from .checkpoints import read, variant
@@ -53,7 +53,7 @@ def short(cls):
 
 
 ALL = discover()
-FIXED = [cls for cls in ALL if not classes.LEFT_TO_STOCK.keys() & classes.lineage(cls)]
+FIXED = [cls for cls in ALL if not classes.traits(cls).left_to_stock]
 
 
 def small(folder, cls, kind, **config):
@@ -91,13 +91,13 @@ def test_no_class_is_new():
 
 @pytest.mark.parametrize("cls", FIXED, ids=lambda cls: cls.__name__)
 def test_it_follows_the_file_and_survives_saving(cls, tmp_path, said):
-    lineage = classes.lineage(cls)
+    traits = classes.traits(cls)
     for source, original in loadable(tmp_path, cls):
         tokenizer, file = load(source, cls), from_file(source)
         assert type(tokenizer) is cls
         assert tokenizer_compat.explain(tokenizer).left_to_stock is None
-        if not classes.OWN_DEFAULTS.keys() & lineage:
-            if classes.STATEFUL.intersection(lineage):
+        if not traits.own_defaults:
+            if traits.owns_post_processor:
                 file.post_processor = tokenizer.backend_tokenizer.post_processor
                 file.add_tokens([token for _, token in sorted(tokenizer.added_tokens_decoder.items())])
             assert outputs(tokenizer.backend_tokenizer) == outputs(file)
@@ -125,7 +125,7 @@ def test_it_follows_the_file_and_survives_saving(cls, tmp_path, said):
 def test_what_stock_saved_keeps_its_ids(cls, tmp_path):
     for source, original in loadable(tmp_path, cls):
         if original is not None and (expected := [output.ids for output in outputs(original.backend_tokenizer)])[0]:
-            damaged = precedence.destroys_text(pipeline.read(original.backend_tokenizer), original.backend_tokenizer)
+            damaged = recognition.destroys_text(components.read(original.backend_tokenizer), original.backend_tokenizer)
             # v5's DPR aliases save under the name of a class that stock itself reloads differently.
             if not damaged and not (ON_V5 and cls.__name__.endswith("Fast")):
                 assert [output.ids for output in outputs(load(source / "by stock", cls).backend_tokenizer)] == expected
@@ -133,9 +133,7 @@ def test_what_stock_saved_keeps_its_ids(cls, tmp_path):
 
 @pytest.mark.parametrize("cls", [cls for cls in ALL if cls not in FIXED], ids=lambda cls: cls.__name__)
 def test_the_rest_are_left_to_stock_for_a_reason(cls):
-    (name,) = classes.LEFT_TO_STOCK.keys() & classes.lineage(cls)
-    assert classes.LEFT_TO_STOCK[name]
-    assert name == classes.plain_name(cls.__name__)
+    assert classes.named(cls.__name__).left_to_stock
 
 
 @pytest.mark.tokenizer_compat(only=">=5")
@@ -153,7 +151,7 @@ def test_only_the_known_classes_read_their_vocabulary_after_init():
         return any({"_vocab", "_merges", "_vocab_scores"}.intersection(method.__code__.co_names) for method in methods)
 
     unused = {"LayoutXLMTokenizer"}  # in a private method that nothing calls
-    assert {cls.__name__ for cls in FIXED if reads(cls)} <= classes.KEEP_THEIR_VOCABULARY | unused
+    assert {cls.__name__ for cls in FIXED if reads(cls) and not classes.traits(cls).keeps_its_vocabulary} <= unused
 
 
 @pytest.mark.parametrize(
@@ -170,8 +168,8 @@ def test_only_the_known_classes_read_their_vocabulary_after_init():
 )
 def test_a_shape_that_is_said_to_survive_does(name, source, tmp_path):
     tokenizer = load(source, fast_class(f"{name}Tokenizer"))
-    current = pipeline.read(tokenizer.backend_tokenizer)
-    assert stock_shapes.survives(f"{name}Tokenizer", current, flags.special_tokens(tokenizer).names)
+    current = components.read(tokenizer.backend_tokenizer)
+    assert stock_shapes.survives(classes.named(name).shape, current, edge_tokens.names(tokenizer))
     tokenizer.save_pretrained(tmp_path)
     assert read(tmp_path / "tokenizer_config.json")["tokenizer_class"] != "PreTrainedTokenizerFast"
     assert outputs(stock(tmp_path)) == outputs(tokenizer)

@@ -21,9 +21,9 @@ import wrapt
 from tokenizers import Tokenizer, decoders, models, trainers
 
 import tokenizer_compat
-from tokenizer_compat.core.alphabet import ALPHABET
 
 from . import decode_fuzzer
+from .checkpoints import ALPHABET
 from .support import LINES, fast_class, ids, load
 
 ROW = [464, 2068, 764, 50256, 165, 229]

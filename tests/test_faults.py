@@ -1,27 +1,31 @@
 """Each fault is gone with the shim, and is there on stock exactly where the matrix says."""
 
+import json
+
 import pytest
-import transformers
 from transformers.models.auto import tokenization_auto
 
 from tokenizer_compat.patching import matrix, switch
 
 from . import faults, matrix_tables
+from .support import ROOT, run_python
+
+CHECKS = faults.checks()
 
 
-@pytest.mark.parametrize("name", faults.CHECKS)
+@pytest.mark.parametrize("name", CHECKS)
 def test_the_shim_fixes_it(name, tmp_path):
-    assert faults.CHECKS[name](tmp_path)
+    assert CHECKS[name](tmp_path)
 
 
-@pytest.mark.parametrize("name", faults.CHECKS)
-def test_stock_has_it_where_the_matrix_says(name):
-    assert faults.is_on_stock(name) == matrix.stock_has(name, transformers.__version__)
+def test_stock_has_those_that_the_matrix_says():
+    done = run_python("import runpy; runpy.run_module('tests.faults', run_name='__main__')", cwd=ROOT)
+    assert set(json.loads(done.stdout.splitlines()[-1])) == set(filter(matrix.holds, CHECKS))
 
 
 def test_each_fault_has_a_check_and_a_fix_that_covers_its_releases():
     rows = matrix.read()["faults"]
-    assert rows.keys() == faults.CHECKS.keys()
+    assert rows.keys() == CHECKS.keys()
     for name, row in rows.items():
         affected = [release for release in matrix.read()["releases"]["tested"] if matrix.stock_has(name, release)]
         assert affected, name

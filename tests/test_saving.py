@@ -36,7 +36,7 @@ def test_a_saved_folder_is_the_same_with_and_without_the_shim(case, tmp_path, sa
     expected = outputs(tokenizer, texts)
     said()
     tokenizer.save_pretrained(tmp_path)
-    assert not said()
+    assert ["double the BOS" in warning for warning in said()] == [True] * (case == "deepseek-style")
     if (folder(source) / "config.json").exists():
         shutil.copy(folder(source) / "config.json", tmp_path)
     reloaded = load(tmp_path)

@@ -5,7 +5,7 @@ import json
 import pytest
 from tokenizers import Tokenizer
 
-from tokenizer_compat.core import files, tokenizer_file
+from tokenizer_compat.pipeline import files, tokenizer_file
 
 from . import small_files
 from .support import added_token, from_file

@@ -1,4 +1,7 @@
-"""Importing this package makes Hugging Face tokenizers give the ids and text that their files specify."""
+"""Importing this package makes Hugging Face tokenizers give the ids and text that their files specify.
+
+TOKENIZER_COMPAT=1 imports it before pytest, which warns of that unless it is told: PYTEST_DONT_REWRITE
+"""
 
 import sys
 
@@ -6,12 +9,13 @@ from .patching.switch import install, uninstall
 
 TYPE_CHECKING = False  # importing `typing` would double the cost of start-up
 if TYPE_CHECKING:
-    from .bad_words import bad_words_ids
-    from .explanation import explain
-    from .logits_processor import BadWordsLogitsProcessor
-    from .patching.registry import TokenizerCompatWarning, status
+    from .bad_words.ids import bad_words_ids
+    from .bad_words.logits_processor import BadWordsLogitsProcessor
+    from .decoding.stream import DecodeStream
+    from .diagnosis.explanation import explain
+    from .patching.outcomes import TokenizerCompatWarning
+    from .patching.registry import status
     from .patching.scope import disabled
-    from .streaming import DecodeStream
 
 __all__ = [
     "BadWordsLogitsProcessor",
@@ -26,12 +30,12 @@ __all__ = [
 ]
 
 _LAZY = {
-    "BadWordsLogitsProcessor": "logits_processor",
-    "DecodeStream": "streaming",
-    "TokenizerCompatWarning": "patching.registry",
-    "bad_words_ids": "bad_words",
+    "BadWordsLogitsProcessor": "bad_words.logits_processor",
+    "DecodeStream": "decoding.stream",
+    "TokenizerCompatWarning": "patching.outcomes",
+    "bad_words_ids": "bad_words.ids",
     "disabled": "patching.scope",
-    "explain": "explanation",
+    "explain": "diagnosis.explanation",
     "status": "patching.registry",
 }
 

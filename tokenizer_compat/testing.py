@@ -4,21 +4,25 @@ import difflib
 from collections.abc import Iterable
 from typing import Any
 
-from . import checkpoint, explanation
-from .core.comparison import Difference
+from .diagnosis import checkpoint
+from .pipeline import comparison
+from .pipeline.comparison import Difference
+from .upstream import wrappers
+from .upstream.protocols import FastTokenizer
 
 _SHOWN = 3
 
 
-def assert_faithful(tokenizer: Any, texts: Iterable[str] = (), **arguments: Any) -> None:
+def assert_faithful(tokenizer: object, texts: Iterable[str] = (), **arguments: Any) -> None:
     """Fail unless the tokenizer gives the ids, type ids, offsets and text that its checkpoint's files specify.
 
     `texts` are tried before the standard lines. `arguments` are those that the tokenizer was loaded with, such as
     `subfolder` or `add_prefix_space`.
     """
     __tracebackhide__ = True
-    if reason := explanation.without_backend(tokenizer):
-        raise TypeError(reason)
+    tokenizer = wrappers.unwrapped(tokenizer)
+    if not wrappers.is_fast(tokenizer):
+        raise TypeError(wrappers.why_not_fast(tokenizer))
     if not tokenizer.name_or_path:
         raise ValueError("this tokenizer was not loaded with from_pretrained, so it has no files to be faithful to")
     source = checkpoint.Checkpoint(
@@ -31,12 +35,10 @@ def assert_faithful(tokenizer: Any, texts: Iterable[str] = (), **arguments: Any)
         raise AssertionError("\n\n".join([head, *(_diff(each, tokenizer, specified) for each in found[:_SHOWN])]))
 
 
-def _diff(difference: Difference, tokenizer: Any, specified: Any) -> str:
-    def rows(source: Any, output: Any) -> list[str]:
-        if difference.aspect == "text":
-            return [repr(output.text)]
-        tokens = source.convert_ids_to_tokens(output.ids)
-        return [f"{token!r} {value}" for token, value in zip(tokens, getattr(output, difference.aspect), strict=True)]
+def _diff(difference: Difference, tokenizer: FastTokenizer, specified: FastTokenizer) -> str:
+    def rows(source: FastTokenizer, output: comparison.Output) -> list[str]:
+        found = comparison.rows(output, difference.aspect, lambda i: repr(source.convert_ids_to_tokens(i)))
+        return list(map(repr, found)) if difference.aspect == "text" else found
 
     diff = difflib.unified_diff(
         rows(specified, difference.fixed), rows(tokenizer, difference.stock), "files", "tokenizer", lineterm=""

@@ -7,7 +7,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessorList
 
 from tokenizer_compat import BadWordsLogitsProcessor, bad_words_ids
-from tokenizer_compat.core import token_bytes
+from tokenizer_compat.vocabulary import token_bytes
 
 pytestmark = pytest.mark.heavy
 

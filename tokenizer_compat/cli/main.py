@@ -8,9 +8,10 @@ from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from ..checkpoint import Checkpoint
+from ..diagnosis import check, repair
+from ..diagnosis.checkpoint import Checkpoint
 from ..patching import matrix, registry, switch
-from . import check, repair, terminal
+from . import terminal
 
 REPORT_FORMAT = 1
 

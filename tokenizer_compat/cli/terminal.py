@@ -8,9 +8,9 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
+from ..diagnosis.check import Example, Finding, Result
 from ..patching import matrix
-from ..patching.registry import FixStatus
-from .check import Example, Finding, Result
+from ..patching.outcomes import FixStatus
 
 _STATUS = {"clean": ("ok", "green"), "findings": ("FAULT", "red"), "error": ("could not check", "yellow")}
 _STATE_COLOURS = {"active": "green", "failed": "red", "switched off": "yellow"}

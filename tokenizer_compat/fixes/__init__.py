@@ -1,1 +1,1 @@
-"""One module for each row of compat_matrix.toml, each with an `attach(patcher, module)`."""
+"""One module for each fix in compat_matrix.toml. Its `attach(patcher, module)` is called for each of its seams."""

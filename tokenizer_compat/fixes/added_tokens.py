@@ -1,25 +1,25 @@
-"""Makes an added token literal text. Stock reads its letters as byte-level spelling, so that "kuća" decodes as
-"ku\\x07a" and "č" takes the id of the carriage return.
+"""Makes an added token literal text.
 
-https://github.com/huggingface/tokenizers/issues/1996
+Stock reads its letters as byte-level spelling, so that "kuća" decodes as "ku\\x07a" and "č" takes the id of the
+carriage return. https://github.com/huggingface/tokenizers/issues/1996
 """
 
 import logging
-from collections.abc import Callable
-from contextvars import ContextVar
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
 
 from tokenizers import AddedToken, Tokenizer
 
-from ..core import comparison, expansion
-from ..patching import loads, scope
-from ..patching.loads import Load
-from ..patching.patcher import Args, Kwargs, Patcher, Wrapped
+from ..loading import load as loads
+from ..loading import seam
+from ..patching.patcher import Function, Patcher
+from ..upstream.protocols import FastTokenizer
+from ..vocabulary import added_tokens
 
 logger = logging.getLogger("tokenizer_compat")
 
-_constructing: ContextVar[Any] = ContextVar("tokenizer_compat_constructing", default=None)
+_CONSTRUCTING = "_is_being_constructed"
 
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
@@ -27,69 +27,43 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     patcher.wrap(fast_class, "__init__", _init)
     patcher.wrap(fast_class, "_add_tokens", _add_tokens)
     patcher.wrap(fast_class, "add_special_tokens", _add_special_tokens)
-    loads.add_step(patcher, fast_class, _load)
+    seam.join(patcher, module)
 
 
-def _is_loading(tokenizer: Any) -> bool:
-    load = loads.current.get()
-    return load is not None and load.cls is type(tokenizer)
+def _init(stock: Function, tokenizer: FastTokenizer, /, *args: Any, **kwargs: Any) -> None:
+    """Mend the tokens of a tokenizer that is constructed directly. A load has a step of its own for that."""
+    vars(tokenizer)[_CONSTRUCTING] = True
+    try:
+        stock(tokenizer, *args, **kwargs)
+    finally:
+        vars(tokenizer).pop(_CONSTRUCTING, None)
+    is_mendable = not loads.of_class(type(tokenizer)) and isinstance(tokenizer._tokenizer, Tokenizer)
+    if is_mendable and (shared := added_tokens.mend(tokenizer._tokenizer).shared):
+        logger.warning("tokenizer_compat: %s", added_tokens.shared_ids_message(shared))
 
 
-def _init(wrapped: Wrapped, tokenizer: Any, args: Args, kwargs: Kwargs) -> None:
-    with scope.setting(_constructing, tokenizer):
-        wrapped(*args, **kwargs)
-    if not _is_loading(tokenizer) and (shared := _mend(tokenizer).shared):
-        logger.warning("tokenizer_compat: %s", _shared_ids(shared))
+def _add_tokens(
+    stock: Function, tokenizer: FastTokenizer, /, new_tokens: Sequence[str | AddedToken], special_tokens: bool = False
+) -> Any:
+    def add_plainly(tokens: Sequence[str | AddedToken]) -> Any:
+        return stock(tokenizer, tokens, special_tokens=special_tokens)
 
-
-def _load(load: Load, proceed: Callable[[], Any]) -> Any:
-    tokenizer = proceed()
-    mended = _mend(tokenizer)
-    if mended.example is not None:
-        load.changes.append(comparison.change("decoder", expansion.CORRUPTS, "spells them out", mended.example))
-    if mended.shared:
-        load.warn_once(_shared_ids(mended.shared))
-    return tokenizer
-
-
-def _mend(tokenizer: Any) -> expansion.Mended:
-    backend = getattr(tokenizer, "_tokenizer", None)
-    return expansion.mend(backend) if isinstance(backend, Tokenizer) else expansion.Mended(None, [])
-
-
-def _shared_ids(tokens: list[str]) -> str:
-    return (
-        f"these added tokens share their id with other text, which cannot be mended after training: "
-        f"{expansion.listing(tokens)}. Add them again, to the base model's tokenizer, with tokenizer_compat on."
-    )
-
-
-def _add_tokens(wrapped: Wrapped, tokenizer: Any, args: Args, kwargs: Kwargs) -> Any:
-    def call(new_tokens: Any, special_tokens: bool = False) -> Any:
-        backend = tokenizer._tokenizer
-        replayed = _constructing.get() is tokenizer or _is_loading(tokenizer)  # saved tokens keep their ids
-        if (
-            replayed
-            or not isinstance(backend, Tokenizer)
-            or not all(isinstance(t, str | AddedToken) for t in new_tokens)
-        ):
-            return wrapped(new_tokens, special_tokens=special_tokens)
-        added = expansion.add(
-            backend, new_tokens, special_tokens, lambda rest: wrapped(rest, special_tokens=special_tokens)
+    backend = tokenizer._tokenizer
+    is_replay = _CONSTRUCTING in vars(tokenizer) or loads.of_class(type(tokenizer))  # saved tokens keep their ids
+    if is_replay or not isinstance(backend, Tokenizer) or not all(isinstance(t, str | AddedToken) for t in new_tokens):
+        return add_plainly(new_tokens)
+    added = added_tokens.add(backend, new_tokens, special_tokens, add_plainly)
+    if added.left_out:
+        logger.warning(
+            "tokenizer_compat: not added, since the id would be shared with other text: %s. They stay ordinary "
+            "pieces. A single letter can have an id if it is added before, or with, the first non-ASCII word.",
+            added_tokens.listing(added.left_out),
         )
-        if added.left_out:
-            logger.warning(
-                "tokenizer_compat: not added, since the id would be shared with other text: %s. They stay ordinary "
-                "pieces. A single letter can have an id if it is added before, or with, the first non-ASCII word.",
-                expansion.listing(added.left_out),
-            )
-        return added.count
-
-    return call(*args, **kwargs)
+    return added.new_ids
 
 
-def _add_special_tokens(wrapped: Wrapped, tokenizer: Any, args: Args, kwargs: Kwargs) -> Any:
-    """Stock names each token before it adds any, so a refused call would leave the names behind."""
+def _add_special_tokens(stock: Function, tokenizer: FastTokenizer, /, *args: Any, **kwargs: Any) -> Any:
+    """Take back the names of a call that is refused, since stock names each token before it adds any."""
     state = vars(tokenizer)
     names = {
         key: list(value) if isinstance(value, list) else value
@@ -97,7 +71,8 @@ def _add_special_tokens(wrapped: Wrapped, tokenizer: Any, args: Args, kwargs: Kw
     }
     extra = {key: list(state[key]) for key in ("_extra_special_tokens",) if key in state}
     try:
-        return wrapped(*args, **kwargs)
+        return stock(tokenizer, *args, **kwargs)
     except Exception:
-        state.update(extra, _special_tokens_map=names)
+        if "_special_tokens_map" in state:
+            state.update(extra, _special_tokens_map=names)
         raise

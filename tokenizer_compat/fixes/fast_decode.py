@@ -2,7 +2,6 @@
 
 import inspect
 import sys
-from collections.abc import Callable
 from functools import partial, update_wrapper
 from types import FunctionType, ModuleType
 from typing import Any
@@ -10,10 +9,10 @@ from typing import Any
 import numpy
 from tokenizers import Tokenizer
 
-from ..core import decode_table
-from ..core._decoder import Method
-from ..patching import backend_watch, loads, matrix
-from ..patching.loads import Load
+from ..decoding import table
+from ..decoding._decoder import Method
+from ..loading import seam
+from ..patching import matrix
 from ..patching.patcher import Patcher, definer
 
 _UNCLEAN = "a . b ? c ! d , e ' f n't 'm 's 've 're 'd 'll : ; ( g ) - h"
@@ -22,7 +21,7 @@ _CLEAN = "a. b? c! d, e'fn't'm's've're 'd 'll : ; ( g ) - h"
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
     fast_class = module.PreTrainedTokenizerFast
-    backend_watch.start(patcher)
+    table.keep_fresh(patcher)
     clean_up = "clean_up_tokenization"
     if hasattr(fast_class, clean_up) and _cleaned(fast_class) != _CLEAN:
         raise RuntimeError(f"{clean_up} is no longer the one that the C decoder has")
@@ -39,14 +38,7 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     decode = _replace(patcher, fast_class, "decode", takes_row=True, takes_batch=batches, skipped=skipped, **common)
     skipped_too = (*skipped, "decode", decode)
     _replace(patcher, fast_class, "batch_decode", takes_row=False, takes_batch=True, skipped=skipped_too, **common)
-    loads.add_step(patcher, fast_class, _load)
-
-
-def _load(load: Load, proceed: Callable[[], Any]) -> Any:
-    """Reads the decoder now, so that the first decode has nothing slow to do."""
-    tokenizer = proceed()
-    decode_table.make(getattr(tokenizer, "_tokenizer", None))
-    return tokenizer
+    seam.join(patcher, module)
 
 
 def _replace(patcher: Patcher, cls: type, name: str, **options: Any) -> Method:

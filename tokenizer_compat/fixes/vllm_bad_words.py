@@ -6,9 +6,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from ..core import word_forms
+from ..bad_words import spellings
 from ..patching import matrix
-from ..patching.patcher import Args, Kwargs, Patcher, Wrapped
+from ..patching.patcher import Function, Patcher
 
 logger = logging.getLogger("tokenizer_compat")
 
@@ -19,8 +19,8 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     patcher.wrap(module.SamplingParams, "update_from_tokenizer", _update_from_tokenizer)
 
 
-def _update_from_tokenizer(wrapped: Wrapped, params: Any, args: Args, kwargs: Kwargs) -> Any:
-    result = wrapped(*args, **kwargs)
+def _update_from_tokenizer(stock: Function, params: Any, /, *args: Any, **kwargs: Any) -> Any:
+    result = stock(params, *args, **kwargs)
     listed = params._bad_words_token_ids
     if not params.bad_words or not listed:
         return result
@@ -28,7 +28,7 @@ def _update_from_tokenizer(wrapped: Wrapped, params: Any, args: Args, kwargs: Kw
     caps = _caps()
     tokens = sum(map(len, listed))
     left_out: dict[str, int] = {}
-    for ids in word_forms.spaced_forms(tokenizer, params.bad_words, listed):
+    for ids in spellings.spaced_forms(tokenizer, params.bad_words, listed):
         if max(ids) > getattr(tokenizer, "max_token_id", sys.maxsize):
             continue
         cap = (
@@ -56,5 +56,5 @@ def _caps() -> dict[str, int]:
     """The worker checks these again. Before they were settings, one worker had them as constants."""
     envs = import_module("vllm.envs")
     fixed = matrix.read()["vllm_caps"]
-    capped = matrix.within(matrix.installed_version("vllm"), fixed["versions"])
+    capped = matrix.stock_does("caps_bad_words", "vllm")
     return {name: getattr(envs, name, fixed[name] if capped else sys.maxsize) for name in (_MAX_FORMS, _MAX_TOKENS)}

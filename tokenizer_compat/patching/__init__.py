@@ -1,1 +1,1 @@
-"""How fixes are chosen, attached and detached."""
+"""Chooses, attaches and detaches the fixes. It knows no tokenizer."""

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import sys
 
+from . import state
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -14,11 +16,10 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-_callbacks: dict[str, list[Callable[[], None]]] = {}
-
 
 def after_import(name: str, callback: Callable[[], None]) -> None:
-    _callbacks.setdefault(name, []).append(callback)
+    """Call `callback` once the module has been imported, which may be now."""
+    state.import_callbacks.setdefault(name, []).append(callback)
     if _finder not in sys.meta_path:
         sys.meta_path.insert(0, _finder)
     if sys.modules.get(name) is not None:
@@ -27,13 +28,14 @@ def after_import(name: str, callback: Callable[[], None]) -> None:
 
 
 def clear() -> None:
-    _callbacks.clear()
+    """Forget every callback, and leave the import system as it was."""
+    state.import_callbacks.clear()
     if _finder in sys.meta_path:
         sys.meta_path.remove(_finder)
 
 
 def _notify(name: str) -> None:
-    for callback in _callbacks.pop(name, ()):
+    for callback in state.import_callbacks.pop(name, ()):
         callback()
 
 
@@ -53,13 +55,13 @@ class _NotifyingLoader:
 
 
 class _Finder:
-    """Runs under the interpreter's global import lock, so it must import nothing itself."""
+    """Gives a watched module a loader that notifies. It runs under the global import lock, so it imports nothing."""
 
     def __init__(self) -> None:
         self._searching: set[str] = set()
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in _callbacks or name in self._searching:
+        if name not in state.import_callbacks or name in self._searching:
             return None
         self._searching.add(name)
         try:

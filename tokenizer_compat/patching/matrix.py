@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict, cast
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -18,6 +18,35 @@ else:
     import tomli as tomllib
 
 
+class _FixRow(TypedDict, total=False):
+    package: str
+    versions: str
+    seams: list[str]
+    summary: str
+    reports: list[str]
+    correctness: bool
+    rehearsed: bool
+    extension: str
+
+
+class _FaultRow(TypedDict):
+    fix: str
+    versions: list[str]
+    summary: str
+
+
+class Matrix(TypedDict):
+    """The tables of compat_matrix.toml, whose comments say what each means."""
+
+    supported: dict[str, str]
+    seams: dict[str, dict[str, str]]
+    fixes: dict[str, _FixRow]
+    behaviours: dict[str, dict[str, str]]
+    forced_classes: dict[str, str]
+    vllm_caps: dict[str, int]
+    faults: dict[str, _FaultRow]
+
+
 class Fix(NamedTuple):
     name: str
     package: str
@@ -25,15 +54,17 @@ class Fix(NamedTuple):
     modules: dict[str, str]  # each module that it patches, and the releases that have that module
     summary: str
     reports: list[str]
-    correctness: bool
+    correctness: bool  # False for one that only makes things faster
+    rehearsed: bool  # False for one that has no bearing on what a load or a save gives
     extension: str | None
 
 
 @cache
-def read() -> dict[str, Any]:
+def read() -> Matrix:
     package = Path(__file__).parents[1]
     in_wheel = package / "compat_matrix.toml"
-    return tomllib.loads((in_wheel if in_wheel.exists() else package.parent / in_wheel.name).read_text("utf-8"))
+    path = in_wheel if in_wheel.exists() else package.parent / in_wheel.name
+    return cast(Matrix, tomllib.loads(path.read_text("utf-8")))
 
 
 @cache
@@ -48,6 +79,7 @@ def fixes() -> dict[str, Fix]:
             row["summary"],
             row.get("reports", []),
             row.get("correctness", True),
+            row.get("rehearsed", True),
             row.get("extension"),
         )
         for name, row in read()["fixes"].items()
@@ -55,7 +87,7 @@ def fixes() -> dict[str, Fix]:
 
 
 def installed_version(package: str) -> str | None:
-    """The version that runs, which for a source checkout is not always the one that pip recorded."""
+    """Return the version that runs, which for a source checkout is not always the one that pip recorded."""
     if running := getattr(sys.modules.get(package), "__version__", None):
         return str(running)
     try:
@@ -66,7 +98,7 @@ def installed_version(package: str) -> str | None:
 
 @cache
 def within(version: str | None, versions: str) -> bool:
-    """A pre-release counts as its release, and a build with no usable number as newer than any."""
+    """Whether it is in the range. A pre-release counts as its release, and a build with no number as the newest."""
     try:
         release = Version(version or "").base_version
     except InvalidVersion:
@@ -74,11 +106,13 @@ def within(version: str | None, versions: str) -> bool:
     return SpecifierSet(versions).contains(release)
 
 
-def stock_does(behaviour: str) -> bool:
-    return within(installed_version("transformers"), read()["behaviours"][behaviour])
+def stock_does(behaviour: str, package: str = "transformers") -> bool:
+    """Whether the installed release has one of the matrix's behaviours."""
+    return within(installed_version(package), read()["behaviours"][package][behaviour])
 
 
 def stock_has(fault: str, version: str | None) -> bool:
+    """Whether that release of transformers has one of the matrix's faults."""
     return any(within(version, versions) for versions in read()["faults"][fault]["versions"])
 
 

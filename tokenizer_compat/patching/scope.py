@@ -1,31 +1,47 @@
 """Whether an attached fix acts in the current thread or task."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from threading import get_ident
+from typing import Generic, TypeVar
 
-from . import switch
+from . import state
 
 T = TypeVar("T")
 
-override: ContextVar[bool | None] = ContextVar("tokenizer_compat_override", default=None)
+_THREADS_INHERIT = getattr(sys.flags, "thread_inherit_context", False)  # as in free-threaded builds
+
+
+class Scoped(Generic[T]):
+    """A value for the current thread or task. A thread that is started meanwhile does not see it, on any Python."""
+
+    def __init__(self, name: str) -> None:
+        self._variable: ContextVar[tuple[T | None, int]] = ContextVar(f"tokenizer_compat_{name}", default=(None, 0))
+
+    def get(self) -> T | None:
+        value, thread = self._variable.get()
+        return None if _THREADS_INHERIT and thread != get_ident() else value
+
+    @contextmanager
+    def set(self, value: T | None) -> Iterator[None]:
+        token = self._variable.set((value, get_ident()))
+        try:
+            yield
+        finally:
+            self._variable.reset(token)
+
+
+# False inside `disabled()`. True in a rehearsal: a load or save that is made only to see what the fixes would do.
+override: Scoped[bool] = Scoped("override")
 
 
 def is_on(fix: str) -> bool:
     forced = override.get()
-    return (switch.mode == "on" and fix not in switch.switched_off) if forced is None else forced
-
-
-@contextmanager
-def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
+    return (state.mode == "on" and fix not in state.disabled_fixes) if forced is None else forced
 
 
 def disabled() -> AbstractContextManager[None]:
-    """Loads, saves and `add_tokens` calls inside behave as stock, for this thread or task only."""
-    return setting(override, False)
+    """Make loads, saves and `add_tokens` calls behave as stock, for this thread or task only."""
+    return override.set(False)

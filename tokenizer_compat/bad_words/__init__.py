@@ -1,0 +1,1 @@
+"""Bans words: as lists of ids, or exactly, as a logits processor."""

@@ -1,0 +1,85 @@
+"""The id sequences in which a tokenizer usually spells a word."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from ..upstream import wrappers
+from ..upstream.protocols import Codec
+
+# The start of the text, a space, and what puts a word where SentencePiece adds no space of its own.
+_CONTEXTS = ("", " ", "a ", "\n", "a\n", "(", '"', "a-", "a.", "a,", "a/", "[", "*")
+
+
+def as_words(words: str | Iterable[str]) -> list[str]:
+    """One string is one word, and the space around a word is no part of it."""
+    listed = [words] if isinstance(words, str) else list(words)
+    for word in listed:
+        if not isinstance(word, str):
+            raise TypeError(f"a bad word must be a string, not {type(word).__name__}: {word!r}")
+        if not word.strip():
+            raise ValueError(f"a bad word must not be empty: {word!r}")
+        if any(unicodedata.category(character) == "Cs" for character in word):
+            raise ValueError(f"the bad word {word!r} is not valid Unicode: it holds a lone surrogate")
+    return list(dict.fromkeys(word.strip() for word in listed))
+
+
+class Speller:
+    """Needs only `encode` and `decode`, so that it serves slow tokenizers and the engines' wrappers too."""
+
+    def __init__(self, tokenizer: Codec) -> None:
+        self._tokenizer = tokenizer = wrappers.unwrapped(tokenizer)
+        self._special = set(getattr(tokenizer, "all_special_ids", None) or ())
+        backend = getattr(tokenizer, "backend_tokenizer", None)
+        self._normalizer = getattr(backend, "normalizer", None)
+        self._prefixes: dict[str, list[int]] = {}
+
+    def encode(self, text: str) -> list[int]:
+        try:
+            return list(self._tokenizer.encode(text, add_special_tokens=False))
+        except TypeError:  # tiktoken-style tokenizers have no such argument
+            return list(self._tokenizer.encode(text))
+
+    def forms(self, word: str) -> list[list[int]]:
+        found: dict[tuple[int, ...], None] = {}
+        for context in _CONTEXTS:
+            ids = self.after(context, word)
+            if ids and not self._special.intersection(ids) and self._holds(ids, word):
+                found[tuple(ids)] = None
+        return [list(ids) for ids in found]
+
+    def after(self, context: str, word: str) -> list[int]:
+        """The ids that follow those of `context`, whose last token the word may have taken in."""
+        if context not in self._prefixes:
+            self._prefixes[context] = self.encode(context)
+        ids, prefix = self.encode(context + word), self._prefixes[context]
+        shared = next((i for i, (a, b) in enumerate(zip(ids, prefix, strict=False)) if a != b), len(prefix))
+        return ids[shared:]
+
+    def _holds(self, ids: Sequence[int], word: str) -> bool:
+        text = self._tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        if word in text:
+            return True
+        wanted = self._plain(word)
+        return bool(wanted) and wanted in self._plain(text)
+
+    def _plain(self, text: str) -> str:
+        """As the model sees it: WordPiece decodes "don't" with spaces, and an uncased one without capitals."""
+        if self._normalizer is not None:
+            text = self._normalizer.normalize_str(text)
+        elif getattr(self._tokenizer, "do_lower_case", False):
+            text = "".join(c for c in unicodedata.normalize("NFD", text.lower()) if not unicodedata.combining(c))
+        return "".join(text.replace("▁", " ").replace("Ġ", " ").split())
+
+
+def spaced_forms(tokenizer: Codec, words: Iterable[str], listed: Iterable[Sequence[int]]) -> list[list[int]]:
+    """Each word's ids after a space, where an engine's own list does not ban them yet."""
+    speller = Speller(tokenizer)
+    known = set(map(tuple, listed))
+    missing = []
+    for word in words:
+        ids = tuple(speller.encode(" " + word.lstrip())) if word.strip() else ()
+        # On some tokenizers the space is a token of its own, and the rest is banned already.
+        if ids and ids not in known and ids[1:] not in known:
+            known.add(ids)
+            missing.append(list(ids))
+    return missing

@@ -1,1 +1,0 @@
-"""Tokenizer logic: plain functions on `tokenizers` objects and their JSON. Nothing here patches anything."""

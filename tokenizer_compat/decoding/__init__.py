@@ -1,0 +1,1 @@
+"""The C decoder behind `decode`, `batch_decode` and `DecodeStream`."""

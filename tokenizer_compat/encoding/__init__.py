@@ -1,0 +1,1 @@
+"""What happens when a tokenizer is called on text."""

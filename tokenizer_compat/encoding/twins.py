@@ -1,0 +1,81 @@
+"""Lends each call a twin of the backend, which takes the call's settings while the backend keeps its own.
+
+A twin shares the backend's model and components, so all that it costs is a copy of the added tokens. There are as
+many as there have been calls at once, and they are dropped when the backend changes.
+"""
+
+from typing import Any
+
+from tokenizers import AddedToken, Tokenizer
+
+from ..pipeline import backends
+from ..upstream import backend_watch
+from . import settings as call_settings
+from .settings import Settings
+
+_KEY = "twins"
+_OWN = object()
+
+
+class Loan:
+    """A context manager that gives a twin with these settings, and with another post-processor if one is given."""
+
+    __slots__ = ("_idle", "_twin")
+
+    def __init__(self, backend: Tokenizer, settings: Settings, post_processor: Any = _OWN) -> None:
+        self._idle = _pool(backend).idle
+        try:
+            self._twin = self._idle.pop()
+        except IndexError:
+            self._twin = make(backend, backend.get_added_tokens_decoder())
+        self._twin.post_processor = backend.post_processor if post_processor is _OWN else post_processor
+        call_settings.write(self._twin, settings)
+
+    def __enter__(self) -> Tokenizer:
+        return self._twin
+
+    def __exit__(self, *error: object) -> None:
+        self._idle.append(self._twin)
+
+
+def can_lend(backend: Tokenizer) -> bool:
+    """Whether a twin would encode as this backend does. Another library may have replaced it, or its methods."""
+    if type(backend) is not Tokenizer or not vars(backend).keys().isdisjoint(("encode", "encode_batch")):
+        return False
+    pool = _pool(backend)
+    if pool.keeps_ids is None:  # added tokens are numbered anew, which shows if the model was swapped under them
+        added = backend.get_added_tokens_decoder()
+        pool.idle.append(twin := make(backend, added))
+        pool.keeps_ids = all(twin.token_to_id(token.content) == token_id for token_id, token in added.items())
+    return pool.keeps_ids
+
+
+def forget(backend: Tokenizer | None, what: backend_watch.What) -> None:
+    """Drop the twins of a backend that has changed. A change to what they share with it reaches them anyway."""
+    if backend is not None and what != "decoder":
+        backends.cache(backend).pop(_KEY, None)
+
+
+def make(backend: Tokenizer, added: dict[int, AddedToken]) -> Tokenizer:
+    """Return a backend that shares the model, the normalizer and the pre-tokenizer, and has these added tokens."""
+    twin = Tokenizer(backend.model)
+    twin.normalizer, twin.pre_tokenizer = backend.normalizer, backend.pre_tokenizer
+    twin.add_tokens([token for _, token in sorted(added.items())])
+    return twin
+
+
+class _Pool:
+    """The idle twins of one backend, as it is now."""
+
+    def __init__(self, watcher: object) -> None:
+        self.watcher = watcher  # which drops the pool when the backend changes
+        self.idle: list[Tokenizer] = []
+        self.keeps_ids: bool | None = None
+
+
+def _pool(backend: Tokenizer) -> _Pool:
+    cache, watcher = backends.cache(backend), backend_watch.watcher()
+    pool: _Pool | None = cache.get(_KEY)
+    if pool is None or pool.watcher is not watcher or watcher is None:
+        pool = cache[_KEY] = _Pool(watcher)  # before any twin is made, so that a change made meanwhile drops it
+    return pool

@@ -1,0 +1,56 @@
+"""One way in which a tokenizer differs from stock's, as the warning, `explain` and `check` report it."""
+
+import json
+from typing import Any, Literal, TypedDict
+
+from .components import SEQUENCE_KEYS
+from .probes import Probe, as_text
+from .schema import Model, Piece, Step
+
+Kind = Literal[
+    "pipeline",  # a component, or the model's flags
+    "vocabulary",  # which file the entries come from, or which tokens are added
+    "added_token_text",  # what an added token matches or decodes to
+    "second_bos",
+    "setting",  # an attribute of the transformers tokenizer, such as its clean-up flag
+]
+
+
+class Change(TypedDict):
+    """Plain data, since it is kept on the tokenizer and travels in its pickle."""
+
+    kind: Kind
+    component: str
+    stock: str
+    fixed: str
+    example: str | None
+
+
+def change(kind: Kind, component: str, stock: str, fixed: str, example: Probe | None = None) -> Change:
+    shown = None if example is None else as_text(example)
+    return Change(kind=kind, component=component, stock=stock, fixed=fixed, example=shown)
+
+
+def describe(part: Step | Model | None) -> str:
+    """Return a component or a model in one short line."""
+    fields: dict[str, Any] = dict(part or {})
+    kind = fields.pop("type", None)
+    if kind is None:
+        return "none"
+    if kind == "Sequence":
+        return " + ".join(describe(step) for key in SEQUENCE_KEYS.values() for step in fields.get(key, ())) or "none"
+    if kind == "TemplateProcessing":
+        return f"Template({_form(fields['single'])}; {_form(fields['pair'])})"
+    if isinstance(pattern := fields.get("pattern"), dict):
+        fields["pattern"] = next(iter(pattern.values()))
+    flags = (f"{key}={_clip(json.dumps(value, ensure_ascii=False))}" for key, value in fields.items())
+    return f"{kind}({', '.join(flags)})"
+
+
+def _form(pieces: list[Piece]) -> str:
+    slots = (("$" if key == "Sequence" else "", slot) for piece in pieces for key, slot in piece.items())
+    return " ".join(f"{mark}{slot['id']}:{slot['type_id']}" for mark, slot in slots)
+
+
+def _clip(text: str) -> str:
+    return text if len(text) <= 48 else text[:45] + "..."

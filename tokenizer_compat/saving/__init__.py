@@ -1,0 +1,1 @@
+"""What happens in `save_pretrained`."""

@@ -1,0 +1,1 @@
+"""What the features need to know of transformers' and the engines' insides."""

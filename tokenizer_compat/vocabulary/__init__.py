@@ -1,0 +1,1 @@
+"""The byte alphabet, added tokens and their guards, on a bare backend."""

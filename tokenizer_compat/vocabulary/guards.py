@@ -1,0 +1,104 @@
+"""Replace steps that single out whole added tokens, so that a fix needs nothing but the backend's own JSON.
+
+- LITERAL puts a marker before a token, which makes ByteLevel and ByteFallback pass it through as text. A last step
+  removes the marker.
+- NO_PREFIX takes back the "▁" that a Prepend normalizer puts before an added token, which kept it from matching
+  inside a word.
+- PREFIXED is for tokens that were saved without NO_PREFIX. Each took the space before it, and this gives it back.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+from ..pipeline import backends, components
+from ..pipeline.components import SPACE
+from ..pipeline.schema import Component, Step
+from .word_pattern import WordPattern
+
+MARKER = "\ufdd0\ufdef\ufdd1\ufdee\ufdd2\ufded"  # noncharacters, which Unicode keeps out of interchanged text
+
+_UNMARK = components.replace(MARKER, "")
+_END = r"\z)"
+
+
+class Guard(NamedTuple):
+    """One kind of guard: a Replace step whose regex is `start`, then the words, then the end of the token."""
+
+    component: Component
+    start: str
+    content: str
+
+    def regex_in(self, step: Step) -> str | None:
+        """Return the regex of the words, if the step is this guard."""
+        regex: str = step.get("pattern", {}).get("Regex", "") if step.get("content") == self.content else ""
+        return (
+            regex[len(self.start) : -len(_END)]
+            if regex.startswith(self.start + "(?:") and regex.endswith(_END)
+            else None
+        )
+
+
+LITERAL = Guard("decoder", r"\A(?=", MARKER)
+PREFIXED = Guard("decoder", r"\A(?=", SPACE)
+NO_PREFIX = Guard("normalizer", rf"\A{SPACE}(?=", "")
+
+
+def bare(name: Component, component: Step | None) -> list[Step]:
+    """Return the component's steps without any guard."""
+    guards = (LITERAL, PREFIXED, NO_PREFIX)
+    return [
+        step
+        for step in components.steps(name, component)
+        if step != _UNMARK and not any(g.regex_in(step) for g in guards)
+    ]
+
+
+def words(backend: Tokenizer, guard: Guard) -> list[str]:
+    """Return the words that have this guard."""
+    return _pattern(backend, guard, _steps(backend, guard)).words
+
+
+def extend(backend: Tokenizer, guard: Guard, new: Iterable[str]) -> None:
+    """Give more words this guard."""
+    steps = _steps(backend, guard)
+    pattern = _pattern(backend, guard, steps)
+    if pattern.add(new):
+        _write(backend, guard, steps, pattern)
+
+
+def restrict(backend: Tokenizer, guard: Guard, kept: Iterable[str]) -> None:
+    """Leave this guard on these words only."""
+    _write(backend, guard, _steps(backend, guard), WordPattern(kept))
+
+
+def were_read(backend: Tokenizer) -> bool:
+    return "guards" in backends.cache(backend)
+
+
+def _steps(backend: Tokenizer, guard: Guard) -> list[Step]:
+    return components.read_steps(backend, guard.component)
+
+
+def _pattern(backend: Tokenizer, guard: Guard, steps: list[Step]) -> WordPattern:
+    """Return the guard's words. The backend's JSON is the truth, and the cached copy only saves parsing it."""
+    regex = next(filter(None, map(guard.regex_in, steps)), None)
+    if regex is None:
+        return WordPattern()
+    written, pattern = backends.cache(backend).get("guards", {}).pop(guard, (None, None))
+    pattern = pattern if written == regex else WordPattern.parse(regex)
+    backends.cache(backend).setdefault("guards", {})[guard] = regex, pattern
+    return pattern
+
+
+def _write(backend: Tokenizer, guard: Guard, steps: list[Step], pattern: WordPattern) -> None:
+    cache = backends.cache(backend).setdefault("guards", {})
+    cache.pop(guard, None)
+    steps = [step for step in steps if not guard.regex_in(step) and not (guard == LITERAL and step == _UNMARK)]
+    regex = pattern.regex()
+    if pattern.words:
+        own = components.replace(guard.start + regex + _END, guard.content, regex=True)
+        steps = {LITERAL: [own, *steps, _UNMARK], PREFIXED: [own, *steps], NO_PREFIX: [*steps, own]}[guard]
+    setattr(backend, guard.component, components.build(guard.component, components.join(guard.component, steps)))
+    cache[guard] = regex, pattern
