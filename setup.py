@@ -24,7 +24,7 @@ setup(
         Extension(
             "tokenizer_compat.decoding._decoder",
             sorted(glob("tokenizer_compat/decoding/c/*.c")),
-            depends=["tokenizer_compat/decoding/c/decoder.h"],
+            depends=glob("tokenizer_compat/decoding/c/*.h"),
             optional=True,
         )
     ],

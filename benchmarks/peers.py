@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy
 import tiktoken
-import tuetoken
 
 from tokenizer_compat.vocabulary import token_bytes
 
@@ -36,8 +35,8 @@ def decoders(folder, backend, tokenizers_1):
         "stream": compiled.decode_stream,
     }
     try:
-        tue = tuetoken.Tokenizer(path)
-    except Exception:  # it takes BPE files only
+        tue = importlib.import_module("tuetoken").Tokenizer(path)
+    except Exception:  # it takes BPE files only, and has no wheel after Python 3.13
         pass
     else:
         found["tuetoken"] = {

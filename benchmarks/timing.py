@@ -5,6 +5,7 @@ import logging
 import platform
 import time
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 from transformers import AutoTokenizer
@@ -50,5 +51,7 @@ def table(head, rows):
 
 
 def print_setting(*packages):
-    versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("transformers", "tokenizers", *packages))
+    versions = ", ".join(
+        f"{name} {metadata.version(name)}" for name in ("transformers", "tokenizers", *packages) if find_spec(name)
+    )
     print(f"Python {platform.python_version()} on {platform.machine()}, {versions}")

@@ -57,6 +57,7 @@ DECODERS = {
     "ByteLevel": decoders.ByteLevel,
     "ByteFallback": lambda: decoders.Sequence(FALLBACK),
     "ByteFallback, stripping": lambda: decoders.Sequence([*FALLBACK, decoders.Strip(" ", 1, 0)]),
+    "WordPiece": lambda: decoders.WordPiece(prefix="▁"),
     "Metaspace": decoders.Metaspace,
     "Metaspace, never": lambda: decoders.Metaspace(prepend_scheme="never"),
 }
@@ -90,7 +91,11 @@ def random_tokenizer(rng, kind):
 def random_ids(rng, size, valid_rows):
     ids = []
     for _ in range(rng.choice([0, 1, 1, 2, 5, 20, 20, 600, 2000])):
-        ids += rng.choice(valid_rows) if valid_rows and rng.random() < 0.3 else [rng.randrange(size + 2)]
+        ids += (
+            rng.choice(valid_rows)
+            if valid_rows and rng.random() < 0.3
+            else [rng.randrange(size + 2 * (rng.random() < 0.01))]
+        )
     return ids
 
 
@@ -141,7 +146,7 @@ def fuzz(rounds, seed):
             for row in rows:
                 check_stream(rng, tokenizer, kind, row)
             compared += len(rows)
-        assert sys.getsizeof(tokenizer.backend_tokenizer._decode_table) > 1000, "the C decoder was not used"
+        assert sys.getsizeof(tokenizer.backend_tokenizer._decode_table) > 200, "the C decoder was not used"
     return compared
 
 

@@ -23,7 +23,7 @@ from tokenizers import Tokenizer, decoders, models, trainers
 import tokenizer_compat
 
 from . import decode_fuzzer
-from .checkpoints import ALPHABET
+from .checkpoints import ALPHABET, variant
 from .support import LINES, fast_class, ids, load
 
 ROW = [464, 2068, 764, 50256, 165, 229]
@@ -53,22 +53,16 @@ def outcome(call):
 
 
 def on_stock(tokenizer, name, *args, **kwargs):
-    methods = [transformers.PreTrainedTokenizerBase.decode, transformers.PreTrainedTokenizerBase.batch_decode]
-    try:
-        for method in methods:
-            method.active = False
+    with mock.patch.dict(vars(tokenizer), _decode=types.MethodType(type(tokenizer)._decode, tokenizer)):
         return outcome(lambda: getattr(tokenizer, name)(*args, **kwargs))
-    finally:
-        for method in methods:
-            method.active = True
 
 
 @pytest.mark.parametrize(
-    "name", ["gpt2", "smollm2", "tekken-small", "sentencepiece", "gemma-style", "t5", "xlm-roberta"]
+    "name", ["gpt2", "smollm2", "tekken-small", "sentencepiece", "gemma-style", "t5", "xlm-roberta", "bert"]
 )
 def test_real_vocabularies_on_random_ids_and_real_text(name):
     tokenizer, rng = load(name), random.Random(0)
-    rows = [rng.choices(range(len(tokenizer) + 50), k=rng.choice([1, 7, 300])) for _ in range(60)]
+    rows = [rng.choices(range(len(tokenizer) + i % 2 * 50), k=rng.choice([1, 7, 300])) for i in range(60)]
     rows += [tokenizer.encode(line) for line in LINES]
     for skip in (False, True):
         assert tokenizer.batch_decode(rows, skip_special_tokens=skip) == on_stock(tokenizer, "batch_decode", rows, skip)
@@ -319,13 +313,14 @@ def test_a_list_that_changes_during_the_call():
     expected = on_stock(tokenizer, "decode", rows[0])
 
     def empty_the_lists(frame, event, _):  # the table is filled from Python
-        if frame.f_code.co_name == "_describe" and rows:
-            rows[0].clear()
+        if frame.f_code.co_name == "fill" and rows:
+            for row in rows:
+                row.clear()
             rows.clear()
 
     sys.setprofile(empty_the_lists)
     try:
-        assert tokenizer.batch_decode(rows) == [expected]
+        assert tokenizer.batch_decode(rows) == [expected, "", ""]
     finally:
         sys.setprofile(None)
 
@@ -344,4 +339,20 @@ def test_after_fork_each_process_has_its_own_table():
 def test_a_full_table_is_small():
     tokenizer = load("tekken")
     tokenizer.decode(list(range(len(tokenizer))))
-    assert 1e6 < sys.getsizeof(tokenizer.backend_tokenizer._decode_table) < 10e6 * len(tokenizer) / 150_000
+    assert 1e6 < sys.getsizeof(tokenizer.backend_tokenizer._decode_table) < 90 * len(tokenizer)
+
+
+def test_a_sparse_vocabulary_takes_no_more_memory(tmp_path):
+    source = variant(tmp_path, "gpt2", edit=lambda spec: spec["model"]["vocab"].update(zzq=10**9))
+    tokenizer = load(source, transformers.PreTrainedTokenizerFast)
+    assert tokenizer.decode([464, 10**9]) == "Thezzq"
+    assert tokenizer_compat.DecodeStream([464]).step(tokenizer, 10**9) == "zzq"
+    assert sys.getsizeof(tokenizer.backend_tokenizer._decode_table) < 1e6
+
+
+def test_a_table_that_was_copied_to_another_backend_is_not_used(gpt2):
+    other = load("smollm2")
+    expected = on_stock(other, "decode", ROW[:2])
+    gpt2.decode(ROW)
+    vars(other.backend_tokenizer).update(vars(gpt2.backend_tokenizer))
+    assert other.decode(ROW[:2]) == expected

@@ -1,8 +1,12 @@
+import copy
 import json
+import pickle
 
 import numpy
 import pytest
+from tokenizers import decoders
 
+import tokenizer_compat
 from tokenizer_compat import DecodeStream
 
 from .checkpoints import folder
@@ -72,3 +76,38 @@ def test_it_needs_no_transformers(variable, in_c):
     """
     done = run_python(script, folder("gpt2") / "tokenizer.json", TOKENIZER_COMPAT=variable)
     assert json.loads(done.stdout) == ["The", in_c, False]
+
+
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda stream: pickle.loads(pickle.dumps(stream))])
+@pytest.mark.parametrize("name", ["gpt2", "sentencepiece", "no table"])
+def test_a_copy_made_at_any_step_goes_on_as_the_original_does(name, clone):
+    tokenizer = load("gpt2" if name == "no table" else name)
+    if name == "no table":
+        tokenizer.backend_tokenizer.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Fuse()])
+    row = tokenizer.encode(TEXT)
+    stream = DecodeStream(row[:1], skip_special_tokens=True)
+    for position in range(1, len(row)):
+        twin = clone(stream)
+        ahead = [twin.step(tokenizer, token_id) for token_id in row[position:]]
+        assert stream.step(tokenizer, row[position]) == ahead[0]
+        assert tokenizer.decode(row, skip_special_tokens=True).endswith("".join(filter(None, ahead)))
+
+
+@pytest.mark.parametrize("other", ["smollm2", "no table"])
+def test_a_stream_that_is_given_another_tokenizer_reads_that_one(other):
+    first, second, stream = load("gpt2"), load("smollm2"), DecodeStream()
+    if other == "no table":
+        second.backend_tokenizer.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Fuse()])
+    assert [stream.step(first, 464) for _ in range(3)] == ["The"] * 3
+    assert stream.step(second, 464) == second.backend_tokenizer.decode([464]) != "The"
+
+
+def test_switching_the_shim_off_in_mid_character_loses_nothing():
+    tokenizer, stream = load("gpt2"), DecodeStream()
+    *begun, last = ids(tokenizer, "😀")
+    stream.step(tokenizer, begun)
+    tokenizer_compat.uninstall()
+    try:
+        assert stream.step(tokenizer, last) == "😀"
+    finally:
+        tokenizer_compat.install()

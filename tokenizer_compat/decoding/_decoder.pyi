@@ -1,47 +1,47 @@
 from collections.abc import Callable, Iterable
 from typing import Any, SupportsIndex, final
 
-TABLE: str
+from typing_extensions import Self
+
+TABLE: str  # the key under which a backend's __dict__ has its table
 SPECIAL: int
 BYTE: int
 ODD_FIRST: int
 FOR_STOCK: int
 
-@final
 class Table:
-    def open(
-        self,
-        describe: Callable[[Any, int], tuple[bytes, int] | None],
-        size: int,
-        byte_fallback: bool,
-        strips_first_space: bool,
-        is_bpe: bool,
-        /,
-    ) -> None: ...
-    def emptied(self) -> Table | None: ...
+    """Its direct subclass must have `fill(backend, ids)`, which calls `put` for each of the ids."""
+
+    def __new__(
+        cls, backend: object, size: int, byte_fallback: bool, strips_first_space: bool, is_bpe: bool, /
+    ) -> Self: ...
+    def put(self, id: int, piece: bytes, flags: int, /) -> None: ...
+    def set_open(self, is_open: bool, /) -> None: ...
 
 @final
 class Method:
-    active: bool
     def __new__(
         cls,
-        stock: Callable[..., Any],
+        stock: Callable[..., Any],  # gets every call that is declined
         *,
-        first_name: str,
+        first_name: str,  # of the parameter that takes the ids
+        skipped: tuple[object, ...],  # the methods that are not called: each name, followed by stock's function
+        skipped_in_backend: tuple[object, ...],
+        clean_up_method: tuple[object, ...],
+        clean_up_patterns: tuple[bytes, ...],  # what loses its spaces, in order
+        clean_up_bpe: str,  # the attribute that, if False, keeps a BPE from cleaning up
+        make_table: Callable[[Any], object],  # is called for a backend that has no open table
+        convert: Callable[[Any], object],  # gives an int, a list or a numpy array of integers, or None
+        unwrap: Callable[[Any], object],  # gives what lies under the shim's own wrappers
         takes_row: bool,
         takes_batch: bool,
-        skipped: tuple[object, ...],
-        skipped_in_backend: tuple[object, ...],
-        skipped_clean_up: tuple[object, ...],
-        array_type: type,
-        as_array: Callable[[Any], Any],
     ) -> Method: ...
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
-class DecodeStream:
-    def __new__(cls, ids: Iterable[int] | None = None, skip_special_tokens: bool = False) -> DecodeStream: ...
-    def step(self, tokenizer: Any, id: SupportsIndex | Iterable[SupportsIndex]) -> str | None: ...
+class Stream:
+    """Its subclass must have `_step`, which gets every call of `step` that is declined."""
 
-def set_table_maker(maker: Callable[[Any], Table | None] | None, /) -> None: ...
-def set_stream_fallback(maker: Callable[[list[int] | None, bool], Any], /) -> None: ...
-def forget_tables() -> None: ...
+    _skips_special: bool
+    _is_steady: bool
+    _pending: bytes
+    def step(self, tokenizer: object, id: SupportsIndex | Iterable[SupportsIndex]) -> str | None: ...

@@ -10,7 +10,7 @@ from ..patching import matrix
 from ..patching.patcher import Function, Patcher
 from ..upstream import backend_watch, classes, flags, load_report
 from ..upstream.protocols import FastTokenizer
-from . import single_bos, twins
+from . import single_bos
 from .call_backend import CallBackend
 
 _with_one_bos: "weakref.WeakSet[FastTokenizer]" = weakref.WeakSet()
@@ -25,7 +25,7 @@ def join(patcher: Patcher, cls: type) -> None:
     """Have the calls of this class's tokenizers pass through `CallBackend`."""
 
     def attach(seam: Patcher) -> None:
-        backend_watch.listen(seam, twins.forget)
+        backend_watch.start(seam)
         seam.wrap(classes.generic_base(cls), method_name(), partial(_encode, seam), always=True)
 
     patcher.share("encode", attach)

@@ -8,12 +8,10 @@ from typing import Any
 
 from tokenizers import AddedToken, Tokenizer
 
-from ..pipeline import backends
 from ..upstream import backend_watch
 from . import settings as call_settings
 from .settings import Settings
 
-_KEY = "twins"
 _OWN = object()
 
 
@@ -23,7 +21,7 @@ class Loan:
     __slots__ = ("_idle", "_twin")
 
     def __init__(self, backend: Tokenizer, settings: Settings, post_processor: Any = _OWN) -> None:
-        self._idle = _pool(backend).idle
+        self._idle: list[Tokenizer] = _pool(backend).setdefault("idle", [])
         try:
             self._twin = self._idle.pop()
         except IndexError:
@@ -43,17 +41,11 @@ def can_lend(backend: Tokenizer) -> bool:
     if type(backend) is not Tokenizer or not vars(backend).keys().isdisjoint(("encode", "encode_batch")):
         return False
     pool = _pool(backend)
-    if pool.keeps_ids is None:  # added tokens are numbered anew, which shows if the model was swapped under them
+    if "keeps_ids" not in pool:  # added tokens are numbered anew, which shows if the model was swapped under them
         added = backend.get_added_tokens_decoder()
-        pool.idle.append(twin := make(backend, added))
-        pool.keeps_ids = all(twin.token_to_id(token.content) == token_id for token_id, token in added.items())
-    return pool.keeps_ids
-
-
-def forget(backend: Tokenizer | None, what: backend_watch.What) -> None:
-    """Drop the twins of a backend that has changed. A change to what they share with it reaches them anyway."""
-    if backend is not None and what != "decoder":
-        backends.cache(backend).pop(_KEY, None)
+        pool.setdefault("idle", []).append(twin := make(backend, added))
+        pool["keeps_ids"] = all(twin.token_to_id(token.content) == token_id for token_id, token in added.items())
+    return bool(pool["keeps_ids"])
 
 
 def make(backend: Tokenizer, added: dict[int, AddedToken]) -> Tokenizer:
@@ -64,18 +56,5 @@ def make(backend: Tokenizer, added: dict[int, AddedToken]) -> Tokenizer:
     return twin
 
 
-class _Pool:
-    """The idle twins of one backend, as it is now."""
-
-    def __init__(self, watcher: object) -> None:
-        self.watcher = watcher  # which drops the pool when the backend changes
-        self.idle: list[Tokenizer] = []
-        self.keeps_ids: bool | None = None
-
-
-def _pool(backend: Tokenizer) -> _Pool:
-    cache, watcher = backends.cache(backend), backend_watch.watcher()
-    pool: _Pool | None = cache.get(_KEY)
-    if pool is None or pool.watcher is not watcher or watcher is None:
-        pool = cache[_KEY] = _Pool(watcher)  # before any twin is made, so that a change made meanwhile drops it
-    return pool
+def _pool(backend: Tokenizer) -> backend_watch.Memo:
+    return backend_watch.memo(backend, "twins", ("added_tokens", "model", "normalizer", "pre_tokenizer"))

@@ -13,11 +13,15 @@ from .protocols import Arguments, FastTokenizer
 FLAG = "clean_up_tokenization_spaces"
 # In the releases that have it, clean-up applies to a BPE only where this is set too.
 BPE_FLAG = "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"
-# What `clean_up_tokenization` replaces, in its order.
-REPLACEMENTS = tuple(
-    (spaced, spaced.replace(" ", ""))
-    for spaced in (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
-)
+# What `clean_up_tokenization` takes the spaces out of, in its order, and a text on which any other rule would show.
+PATTERNS = (" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're")
+SAMPLE = "a . b ? c ! d , e ' f n't 'm 's 've 're 'd 'll : ; ( g ) - h n ' t"
+
+
+def cleaned(text: str) -> str:
+    for pattern in PATTERNS:
+        text = text.replace(pattern, pattern.replace(" ", ""))
+    return text
 
 
 def deletes_real_spaces(tokenizer: FastTokenizer) -> bool:

@@ -19,7 +19,7 @@ BYTE_TOKEN = re.compile(r"<0x([0-9a-fA-F]{2}|\+[0-9a-fA-F])>")  # all that Rust'
 class Scheme(NamedTuple):
     """How a decoder turns tokens into bytes. It holds no backend, so that it can be kept on one without a cycle."""
 
-    kind: Literal["ByteLevel", "ByteFallback", "Metaspace"]
+    kind: Literal["ByteLevel", "ByteFallback", "Metaspace", "WordPiece"]
     strips_first_space: bool
     guarded: bool
     space: str = SPACE
@@ -29,6 +29,8 @@ class Scheme(NamedTuple):
         if self.kind == "ByteLevel":
             literal = self.guarded and alphabet.is_misread(token) and backend.decoder.decode([token]) == token
             return token.encode() if literal else alphabet.read(token)
+        if self.kind == "WordPiece":
+            return str(backend.decoder.decode(["a", token]))[1:].encode()
         if (byte := self.single_byte(backend, token)) is not None:
             return byte
         if self.guarded:
@@ -55,6 +57,8 @@ def scheme_of(backend: Tokenizer) -> Scheme | None:
         return Scheme("ByteFallback", STRIP in steps, guarded)
     if kinds == ["Metaspace"] and not guarded:
         return Scheme("Metaspace", steps[0]["prepend_scheme"] != "never", False, steps[0]["replacement"])
+    if kinds == ["WordPiece"] and not guarded:
+        return Scheme("WordPiece", True, False)
     return None
 
 

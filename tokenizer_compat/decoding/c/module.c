@@ -1,68 +1,94 @@
+/* The module, its state and its three types. */
 #include "decoder.h"
 
-Names names;
+static const char *const texts[NAMES] = {
+    [TABLE] = "_decode_table",
+    [BACKEND] = "_tokenizer",
+    [FILL] = "fill",
+    [SLOW_STEP] = "_step",
+    [SKIP_SPECIAL] = "skip_special_tokens",
+    [CLEAN_UP] = "clean_up_tokenization_spaces",
+    [SPACES_BETWEEN] = "spaces_between_special_tokens",
+};
 
-static PyObject *set_table_maker(PyObject *Py_UNUSED(module), PyObject *maker)
+#ifdef HAS_WATCHERS
+uint64_t changes_seen;
+
+static int on_dict_change(PyDict_WatchEvent Py_UNUSED(event), PyObject *Py_UNUSED(dict), PyObject *Py_UNUSED(key),
+                          PyObject *Py_UNUSED(value))
 {
-    epoch++;
-    Py_XSETREF(make_table, maker == Py_None ? NULL : Py_NewRef(maker));
-    Py_RETURN_NONE;
+    changes_seen++;
+    return 0;
 }
 
-static PyObject *set_stream_fallback(PyObject *Py_UNUSED(module), PyObject *maker)
+static int on_type_change(PyTypeObject *Py_UNUSED(type))
 {
-    Py_XSETREF(stream_fallback, Py_NewRef(maker));
-    Py_RETURN_NONE;
+    changes_seen++;
+    return 0;
 }
-
-static PyObject *forget_tables(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(ignored))
-{
-    epoch++;
-    Py_RETURN_NONE;
-}
+#endif
 
 static int module_exec(PyObject *module)
 {
-    const struct {
-        PyObject **slot;
-        const char *text;
-    } strings[] = {
-        {&names.table, "_decode_table"},
-        {&names.backend, "_tokenizer"},
-        {&names.decode, "decode"},
-        {&names.clean_up, "clean_up_tokenization_spaces"},
-        {&names.clean_up_bpe, "clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"},
-        {&names.skip, "skip_special_tokens"},
-        {&names.spaces, "spaces_between_special_tokens"},
-        {&names.step, "step"},
-    };
-    for (size_t i = 0; i < Py_ARRAY_LENGTH(strings); i++)
-        if (!*strings[i].slot && !(*strings[i].slot = PyUnicode_InternFromString(strings[i].text)))
+    State *state = PyModule_GetState(module);
+#ifdef HAS_WATCHERS
+    state->watchers.of_dicts = PyDict_AddWatcher(on_dict_change);
+    PyErr_Clear(); /* without watchers, every call checks everything */
+    state->watchers.of_types = PyType_AddWatcher(on_type_change);
+    PyErr_Clear();
+#endif
+    for (int i = 0; i < NAMES; i++) {
+        state->names[i] = PyUnicode_InternFromString(texts[i]);
+        if (!state->names[i])
             return -1;
-    BoundType.tp_base = &PyMethod_Type;
-    BoundType.tp_getset = PyMethod_Type.tp_getset; /* or the type's __doc__ would hide the function's */
-    return -(PyType_Ready(&BoundType) || PyModule_AddType(module, &TableType) || PyModule_AddType(module, &MethodType) ||
-             PyModule_AddType(module, &StreamType) || PyModule_AddObjectRef(module, "TABLE", names.table) ||
-             PyModule_AddIntMacro(module, SPECIAL) || PyModule_AddIntMacro(module, BYTE) ||
-             PyModule_AddIntMacro(module, ODD_FIRST) || PyModule_AddIntMacro(module, FOR_STOCK));
+    }
+    PyType_Spec *specs[] = {&table_spec, &method_spec, &stream_spec};
+    for (size_t i = 0; i < sizeof specs / sizeof *specs; i++) {
+        PyObject *type = PyType_FromModuleAndSpec(module, specs[i], NULL);
+        if (specs[i] == &table_spec)
+            state->table_type = (PyTypeObject *)Py_XNewRef(type);
+        const int status = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+        Py_XDECREF(type);
+        if (status < 0)
+            return -1;
+    }
+    if (PyModule_AddObjectRef(module, "TABLE", state->names[TABLE]) < 0 || PyModule_AddIntMacro(module, SPECIAL) < 0 ||
+        PyModule_AddIntMacro(module, BYTE) < 0 || PyModule_AddIntMacro(module, ODD_FIRST) < 0)
+        return -1;
+    return PyModule_AddIntMacro(module, FOR_STOCK);
 }
 
-static PyMethodDef functions[] = {
-    {"set_table_maker", set_table_maker, METH_O, NULL},
-    {"set_stream_fallback", set_stream_fallback, METH_O, NULL},
-    {"forget_tables", forget_tables, METH_NOARGS, NULL},
-    {NULL, NULL, 0, NULL},
-};
+static int module_traverse(PyObject *module, visitproc visit, void *arg)
+{
+    State *state = PyModule_GetState(module);
+    Py_VISIT(state->table_type);
+    return 0;
+}
+
+static void module_free(void *module)
+{
+    State *state = PyModule_GetState(module);
+    Py_CLEAR(state->table_type);
+    for (int i = 0; i < NAMES; i++)
+        Py_CLEAR(state->names[i]);
+}
 
 static PyModuleDef_Slot slots[] = {
-    {Py_mod_exec, (void *)module_exec},
-#if PY_VERSION_HEX >= 0x030C0000
-    {Py_mod_multiple_interpreters, Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED},
+    {Py_mod_exec, module_exec},
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
 #endif
     {0, NULL},
 };
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_decoder", .m_methods = functions, .m_slots = slots};
+static PyModuleDef definition = {
+    .m_base = PyModuleDef_HEAD_INIT,
+    .m_name = "_decoder",
+    .m_size = sizeof(State),
+    .m_slots = slots,
+    .m_traverse = module_traverse,
+    .m_free = module_free,
+};
 
 PyMODINIT_FUNC PyInit__decoder(void)
 {

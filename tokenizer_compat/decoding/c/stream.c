@@ -1,185 +1,126 @@
-/* DecodeStream: its whole state is an unfinished character. */
+/* The common step of a DecodeStream: one id that the table has, in mid-text. stream.py does all the others. */
 #include "decoder.h"
 
-PyObject *stream_fallback;
+enum { MOST_PENDING = 3 };
 
 typedef struct {
     PyObject_HEAD
-    PyObject *prompt;   /* ids that are taken in, and not emitted, at the first step */
-    PyObject *fallback; /* the Rust stream, for decoders that no table covers */
-    Table *table;       /* the last one used, in case the fix is switched off in mid-stream */
-    Reader reader;
-    int skip_special, started;
+    const State *state;
+    char skips_special;
+    char is_steady; /* it has taken in its prompt and its first token, and is in no broken run of bytes */
+    Py_ssize_t pending_length;
+    char pending[MOST_PENDING]; /* an unfinished character */
 } Stream;
 
-static int parse_ids(PyObject *input, Ids *ids)
+/* The whole characters that an entry completes. Declines, and changes nothing, if it breaks a run of byte tokens. */
+static inline Outcome complete(Stream *self, Table *table, uint32_t place, PyObject **text)
 {
-    ids->at = ids->few;
-    int is_row = PySequence_Check(input) && !PyUnicode_Check(input) && PySequence_Size(input) >= 0;
-    PyErr_Clear(); /* an array with no dimensions has no length */
-    PyObject *items = is_row ? PySequence_Tuple(input) : PyTuple_Pack(1, input);
-    int failed = !items || ids_reserve(ids, PyTuple_GET_SIZE(items)) < 0;
-    for (Py_ssize_t i = 0; !failed && i < ids->count; i++) {
-        PyObject *number = PyNumber_Index(PyTuple_GET_ITEM(items, i));
-        unsigned long long id = number ? PyLong_AsUnsignedLongLong(number) : 0;
-        Py_XDECREF(number);
-        if (!PyErr_Occurred() && id > UINT32_MAX)
-            PyErr_SetString(PyExc_OverflowError, "a token id must fit in 32 bits");
-        failed = PyErr_Occurred() != NULL;
-        ids->at[i] = (uint32_t)id;
+    const Entry *const entry = &table->entries[place];
+    PyObject *SHARED *const known = &table->texts[place].in_stream;
+    if (!self->pending_length && *known)
+        return made(Py_NewRef(*known), text);
+    char bytes[MOST_PENDING + MOST_BYTES];
+    memcpy(bytes, self->pending, MOST_PENDING);
+    memcpy(bytes + self->pending_length, entry->bytes, MOST_BYTES);
+    const Py_ssize_t length = self->pending_length + entry->length;
+    Py_ssize_t used;
+    if (made(PyUnicode_DecodeUTF8Stateful(bytes, length, "replace", &used), text) == FAILED)
+        return FAILED;
+    const int may_be_broken = table->byte_fallback && PyUnicode_FindChar(*text, 0xFFFD, 0, MOST_BYTES, 1) != -1;
+    const int awaits_a_surrogate =
+        length - used == 2 && (uint8_t)bytes[used] == 0xED && (uint8_t)bytes[used + 1] > 0x9F;
+    if (may_be_broken || awaits_a_surrogate || length - used > MOST_PENDING) {
+        Py_CLEAR(*text);
+        return DECLINED;
     }
-    Py_XDECREF(items);
-    return -failed;
+    if (!self->pending_length && used == length)
+        keep_text(table, known, *text);
+    self->pending_length = length - used;
+    for (Py_ssize_t i = 0; i < self->pending_length; i++)
+        self->pending[i] = bytes[used + i];
+    return DONE;
 }
 
-/* The text that `ids` complete, which may be empty. Their entries are filled. */
-static PyObject *advance(Stream *self, Table *table, const uint32_t *ids, Py_ssize_t count)
+/* Finds the table of a backend, or of the tokenizer that holds one. */
+static inline Outcome find_any_table(const State *state, PyObject *object, Table **table)
 {
-    size_t room = 4 + OVERCOPY;
-    for (Py_ssize_t i = 0; i < count; i++)
-        room += table->entries[ids[i]].length;
-    Py_UCS2 few[128], *const units = room <= Py_ARRAY_LENGTH(few) ? few : PyMem_New(Py_UCS2, room);
-    if (!units)
-        return PyErr_NoMemory();
-    /* What has been emitted cannot be taken back, so a run goes back no further than its unfinished character. */
-    Reader *reader = &self->reader;
-    reader->out = reader->run_start = units;
-    reader->run_bytes = reader->run_bytes ? reader->seen : 0;
-    reader->has_surrogates = 0;
-    read_ids(reader, table, ids, count, self->skip_special);
-    const int strip = !self->started && reader->out > units && table->settings.strips_first_space && *units == ' ';
-    self->started |= reader->out > units;
-    PyObject *text = utf16_text(reader, units + strip);
-    if (units != few)
-        PyMem_Free(units);
-    return text;
-}
-
-static PyObject *take_in(Stream *self, Table *table, PyObject *backend, PyObject *input)
-{
-    Ids ids;
-    PyObject *head = NULL, *text = NULL;
-    if (parse_ids(input, &ids) == 0 && table_fill(table, backend, &ids) == 0) {
-        Py_ssize_t first = 0;
-        while (!self->started && first < ids.count && self->skip_special && table->entries[ids.at[first]].flags & SPECIAL)
-            first++;
-        if (!self->started && first < ids.count && table->entries[ids.at[first]].flags & ODD_FIRST) {
-            PyObject *alone = Py_BuildValue("[k]", (unsigned long)ids.at[first++]);
-            head = alone ? PyObject_CallMethodObjArgs(backend, names.decode, alone, Py_False, NULL) : NULL;
-            Py_XDECREF(alone);
-            self->started = 1;
-        }
-        text = PyErr_Occurred() ? NULL : advance(self, table, ids.at + first, ids.count - first);
-        if (text && head)
-            Py_SETREF(text, PyUnicode_Concat(head, text));
-    }
-    Py_XDECREF(head);
-    ids_free(&ids);
-    return text;
-}
-
-/* A new reference to the backend, and in `table` its table or NULL. */
-static PyObject *find_backend(PyObject *tokenizer, Table **table)
-{
-    static Memo memo;
-    PyObject *backend = Py_NewRef(tokenizer), *dict = dict_of(tokenizer);
-    PyObject *inner = dict ? look_up(dict, names.backend, &memo) : NULL;
-    if (inner) {
-        Py_SETREF(backend, Py_NewRef(inner));
+    PyObject *backend = NULL, *dict = dict_of(object);
+    Outcome outcome = dict ? PyDict_GetItemRef(dict, state->names[BACKEND], &backend) : DECLINED;
+    if (outcome == DONE)
         Py_SETREF(dict, dict_of(backend));
-    }
-    *table = dict ? table_of(backend, dict) : NULL;
-    Py_XDECREF(dict);
-    return backend;
-}
-
-static PyObject *step_in_rust(Stream *self, PyObject *tokenizer, PyObject *input)
-{
-    if (!self->fallback) {
-        PyObject *made = PyObject_CallFunction(stream_fallback, "OO", self->prompt ? self->prompt : Py_None,
-                                               self->skip_special ? Py_True : Py_False);
-        if (!made)
-            return NULL;
-        Py_XSETREF(self->fallback, made);
-    }
-    return PyObject_CallMethodObjArgs(self->fallback, names.step, tokenizer, input, NULL);
-}
-
-static PyObject *step(Stream *self, PyObject *tokenizer, PyObject *input)
-{
-    Table *table = NULL;
-    PyObject *text = NULL, *backend = self->fallback ? NULL : find_backend(tokenizer, &table);
-    if (!table && PyErr_Occurred())
-        goto done;
-    if (!table && !(table = (Table *)Py_XNewRef(self->table))) {
-        text = step_in_rust(self, tokenizer, input);
-        goto done;
-    }
-    if (table != self->table)
-        Py_XSETREF(self->table, (Table *)Py_NewRef(table));
-    if (self->prompt) {
-        PyObject *prompt = self->prompt;
-        self->prompt = NULL;
-        PyObject *seen = take_in(self, table, backend, prompt);
-        Py_DECREF(prompt);
-        if (!seen)
-            goto done;
-        Py_DECREF(seen);
-    }
-    const int64_t id = small_id(input);
-    const uint32_t known = (uint32_t)id;
-    const int flags = flags_of(table, id);
-    if (!flags || !self->started)
-        text = take_in(self, table, backend, input);
-    else if (flags & (PARTIAL | SPECIAL | FOR_STOCK) || self->reader.needed || self->reader.run_is_broken)
-        text = advance(self, table, &known, 1);
-    else
-        text = token_text(table, known, 0);
-    if (text && !PyUnicode_GET_LENGTH(text))
-        Py_SETREF(text, Py_NewRef(Py_None));
-done:
-    Py_XDECREF(table);
+    if (outcome != FAILED)
+        outcome = dict ? find_table(state, backend ? backend : object, dict, table) : DECLINED;
     Py_XDECREF(backend);
+    Py_XDECREF(dict);
+    return outcome;
+}
+
+static inline Outcome try_step(Stream *self, PyObject *tokenizer, size_t id, PyObject **text)
+{
+    Table *table;
+    Outcome outcome = self->is_steady ? find_any_table(self->state, tokenizer, &table) : DECLINED;
+    if (outcome != DONE)
+        return outcome;
+    const uint32_t place = id < table->size ? table->places[id] : 0;
+    const Entry *const entry = &table->entries[place];
+    if (entry->flags & SPECIAL && self->skips_special) {
+        outcome = made(Py_NewRef(Py_None), text);
+    } else if (entry->flags & (MISSING | FOR_STOCK | LONG)) {
+        outcome = DECLINED;
+    } else {
+        Py_BEGIN_CRITICAL_SECTION(self);
+        outcome = complete(self, table, place, text);
+        Py_END_CRITICAL_SECTION();
+        if (outcome == DONE && !PyUnicode_GET_LENGTH(*text))
+            Py_SETREF(*text, Py_NewRef(Py_None));
+    }
+    Py_DECREF(table);
+    return outcome;
+}
+
+static PyObject *stream_step(PyObject *object, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+{
+    Stream *self = (Stream *)object;
+    PyObject *text = NULL;
+    if (count == 2 && !keywords && try_step(self, args[0], small_id(args[1]), &text) != DECLINED)
+        return text;
+    PyObject *slow_step = PyObject_GetAttr(object, self->state->names[SLOW_STEP]);
+    if (slow_step)
+        text = PyObject_Vectorcall(slow_step, args, count, keywords);
+    Py_XDECREF(slow_step);
     return text;
 }
 
-static PyObject *stream_step(Stream *self, PyObject *const *args, Py_ssize_t count, PyObject *keywords)
+static PyObject *stream_get_pending(PyObject *object, void *Py_UNUSED(closure))
 {
-    static const char *const parameters[] = {"tokenizer", "id"};
-    PyObject *given[2] = {count > 0 ? args[0] : NULL, count > 1 ? args[1] : NULL};
-    const Py_ssize_t named = keywords ? PyTuple_GET_SIZE(keywords) : 0;
-    for (Py_ssize_t i = 0; i < named; i++)
-        for (Py_ssize_t k = count; k < 2; k++)
-            if (!PyUnicode_CompareWithASCIIString(PyTuple_GET_ITEM(keywords, i), parameters[k]))
-                given[k] = args[count + i];
-    if (count + named != 2 || !given[0] || !given[1])
-        return PyErr_Format(PyExc_TypeError, "step() takes the two arguments tokenizer and id");
-    return step(self, given[0], given[1]);
+    const Stream *self = (Stream *)object;
+    return PyBytes_FromStringAndSize(self->pending, self->pending_length);
 }
 
-static PyObject *stream_new(PyTypeObject *type, PyObject *args, PyObject *kwargs)
+static int stream_set_pending(PyObject *object, PyObject *bytes, void *Py_UNUSED(closure))
 {
-    static char *keywords[] = {"ids", "skip_special_tokens", NULL};
-    PyObject *prompt = Py_None;
-    int skip_special = 0;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|Op:DecodeStream", keywords, &prompt, &skip_special))
-        return NULL;
-    if (!stream_fallback)
-        return PyErr_Format(PyExc_RuntimeError, "use tokenizer_compat.DecodeStream");
-    Stream *self = (Stream *)type->tp_alloc(type, 0);
-    if (self && prompt != Py_None && !(self->prompt = PySequence_List(prompt)))
-        Py_CLEAR(self);
+    Stream *self = (Stream *)object;
+    if (!bytes || !PyBytes_Check(bytes) || PyBytes_GET_SIZE(bytes) > MOST_PENDING) {
+        PyErr_SetString(PyExc_ValueError, "an unfinished character is at most three bytes");
+        return -1;
+    }
+    Py_BEGIN_CRITICAL_SECTION(object);
+    self->pending_length = PyBytes_GET_SIZE(bytes);
+    memcpy(self->pending, PyBytes_AS_STRING(bytes), self->pending_length);
+    Py_END_CRITICAL_SECTION();
+    return 0;
+}
+
+static PyObject *stream_new(PyTypeObject *type, PyObject *Py_UNUSED(args), PyObject *Py_UNUSED(kwargs))
+{
+    PyTypeObject *own = type; /* a subclass in Python has no module state */
+    while (own->tp_base != &PyBaseObject_Type)
+        own = own->tp_base;
+    const State *state = PyType_GetModuleState(own);
+    Stream *self = state ? (Stream *)type->tp_alloc(type, 0) : NULL;
     if (self)
-        self->skip_special = skip_special;
+        self->state = state;
     return (PyObject *)self;
-}
-
-static void stream_dealloc(Stream *self)
-{
-    Py_XDECREF(self->prompt);
-    Py_XDECREF(self->fallback);
-    Py_XDECREF(self->table);
-    Py_TYPE(self)->tp_free(self);
 }
 
 static PyMethodDef stream_methods[] = {
@@ -188,14 +129,28 @@ static PyMethodDef stream_methods[] = {
     {NULL, NULL, 0, NULL},
 };
 
-PyTypeObject StreamType = {
-    PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "tokenizer_compat.DecodeStream",
-    .tp_doc = "DecodeStream(ids=None, skip_special_tokens=False)\n--\n\n"
-              "Decodes ids as they are generated, emitting whole characters only. `ids` is the prompt.",
-    .tp_basicsize = sizeof(Stream),
-    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
-    .tp_new = stream_new,
-    .tp_dealloc = (destructor)stream_dealloc,
-    .tp_methods = stream_methods,
+static PyMemberDef stream_members[] = {
+    {"_skips_special", Py_T_BOOL, offsetof(Stream, skips_special), 0, NULL},
+    {"_is_steady", Py_T_BOOL, offsetof(Stream, is_steady), 0, NULL},
+    {NULL, 0, 0, 0, NULL},
+};
+
+static PyGetSetDef stream_getset[] = {
+    {"_pending", stream_get_pending, stream_set_pending, NULL, NULL},
+    {NULL, NULL, NULL, NULL, NULL},
+};
+
+static PyType_Slot stream_slots[] = {
+    {Py_tp_new, stream_new},
+    {Py_tp_methods, stream_methods},
+    {Py_tp_members, stream_members},
+    {Py_tp_getset, stream_getset},
+    {0, NULL},
+};
+
+PyType_Spec stream_spec = {
+    .name = "tokenizer_compat.decoding._decoder.Stream",
+    .basicsize = sizeof(Stream),
+    .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
+    .slots = stream_slots,
 };

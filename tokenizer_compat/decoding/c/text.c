@@ -1,202 +1,206 @@
-/* From a row of ids to its text. One pass joins the tokens' bytes, which for ASCII are the text. Otherwise they are
- * read as UTF-8 or, where many tokens hold whole characters, the text is put together from each one's ready UTF-16.
- * A long row goes in pieces, whose buffers stay in the CPU's cache. */
+/* From a row of ids to its text. */
 #include "decoder.h"
 
-enum { FEW_BYTES = 8192, PIECE = FEW_BYTES - 512, AHEAD = 64 };
+enum { ON_STACK = 8192 };
 
 typedef struct {
-    const Table *table;
-    Ids *ids;
-    int options, dropped;
     char *bytes;
-    size_t room; /* beyond it there is SLACK */
-} Row;
+    size_t length, room; /* beyond the room there is SLACK */
+    size_t unready;      /* how many entries are NO_UTF16 */
+    int flags;           /* the union of those of the entries */
+    char on_stack[ON_STACK + SLACK];
+} Joined;
 
-typedef struct {
-    const uint32_t *ids;
-    Py_ssize_t count, weight; /* the sum of its entries' */
-    size_t length;
-    int flags; /* the union of its entries' */
-} Piece;
-
-static int grow(Row *row, size_t needed)
+static Outcome grow(Joined *joined, size_t needed)
 {
-    const int on_stack = row->room == FEW_BYTES;
-    char *bytes = needed <= PY_SSIZE_T_MAX / 8 ? PyMem_Realloc(on_stack ? NULL : row->bytes, 2 * needed + SLACK) : NULL;
+    const int was_on_stack = joined->bytes == joined->on_stack;
+    char *bytes = PyMem_Realloc(was_on_stack ? NULL : joined->bytes, 2 * needed + SLACK);
     if (!bytes)
-        return PyErr_NoMemory(), -1;
-    if (on_stack)
-        memcpy(bytes, row->bytes, FEW_BYTES + SLACK);
-    row->bytes = bytes, row->room = 2 * needed;
-    return 0;
+        return out_of_memory();
+    if (was_on_stack)
+        memcpy(bytes, joined->on_stack, joined->length);
+    joined->bytes = bytes;
+    joined->room = 2 * needed;
+    return DONE;
 }
 
-/* Joins the bytes of the piece that starts at `first`, and takes its ids from `numbers` if given.
- * 0 if an entry is missing; -1 declines or fails. */
-static inline int gather(Row *row, PyObject *const *numbers, Py_ssize_t first, Piece *piece)
+static inline Outcome join_bytes(const Row *row, Joined *joined)
 {
     const Entry *const entries = row->table->entries;
-    uint32_t *const ids = row->ids->at + (numbers ? 0 : first);
-    const uint64_t size = row->table->size;
-    const Py_ssize_t count = row->ids->count - first;
-    const int telling = FILLED | FOR_STOCK | LONG | row->dropped;
-    char *out = row->bytes, *limit = out + PIECE;
-    Py_ssize_t i, weight = 0;
+    SHARED const uint32_t *const places = row->table->places;
+    const uint32_t *const ids = row->ids;
+    const Py_ssize_t count = row->count;
+    const int unusual = MISSING | FOR_STOCK | LONG | row->dropped;
+    char *out = joined->bytes;
+    const char *limit = out + joined->room;
     int flags = 0;
-    for (i = 0; i < count; i++) {
-        if (numbers && i + AHEAD < count)
-            PREFETCH(numbers[first + i + AHEAD]);
-        const uint64_t id = numbers ? (uint64_t)small_id(numbers[first + i]) : ids[i];
-        if (RARELY(id >= size))
-            return 0;
-        if (numbers)
-            ids[i] = (uint32_t)id;
-        const Entry *const entry = &entries[id];
+    size_t unready = 0;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        const Entry *const entry = &entries[places[ids[i]]];
+        const size_t length = entry->length;
         const int own = entry->flags;
-        if (RARELY((own & telling) != FILLED || out > limit)) {
-            if (!own || own & FOR_STOCK)
-                return own ? -1 : 0;
+        if (own & unusual || out >= limit) {
+            if (own & (MISSING | FOR_STOCK))
+                return DECLINED;
             if (own & row->dropped)
                 continue;
-            const size_t length = out - row->bytes;
-            if (out > limit && entry->units && !(row->options & CLEANS_UP))
-                break; /* whole characters do not depend on what comes before them */
-            if (length + entry->length > row->room && grow(row, length + entry->length) < 0)
-                return -1;
-            out = row->bytes + length, limit = row->bytes + (row->options & CLEANS_UP ? row->room : PIECE);
-            memcpy(out, row->table->arena + entry->offset, entry->length);
+            const size_t extra = own & LONG ? (size_t)PyBytes_GET_SIZE(long_bytes(entry)) : 0;
+            joined->length = out - joined->bytes;
+            if (joined->length + extra >= joined->room &&
+                grow(joined, joined->length + extra + 2 * (count - i)) == FAILED)
+                return FAILED;
+            out = joined->bytes + joined->length;
+            limit = joined->bytes + joined->room;
+            if (extra)
+                memcpy(out, PyBytes_AS_STRING(long_bytes(entry)), extra);
+            out += extra;
         }
-        const size_t length = entry->length;
-        weight += entry->weight, flags |= own;
-        memcpy(out, entry->head, OVERCOPY);
+        flags |= own;
+        unready += own & NO_UTF16;
+        memcpy(out, entry, sizeof *entry);
         out += length;
     }
-    *piece = (Piece){ids, i, weight, out - row->bytes, flags};
-    return 1;
+    joined->length = out - joined->bytes;
+    joined->flags = flags;
+    joined->unready = unready / NO_UTF16;
+    return DONE;
 }
 
-static PyObject *unicode_text(const Row *row, const Piece *piece, int strip)
+/* Writes UTF-8 as UTF-16, and returns the end of that, or NULL if it is not valid. */
+Py_UCS2 *read_utf8(const char *bytes, size_t length, Py_UCS2 *out, int *has_surrogates)
 {
-    Py_UCS2 few[FEW_BYTES + SLACK];
-    Py_UCS2 *const units = piece->length <= FEW_BYTES ? few : PyMem_New(Py_UCS2, piece->length + SLACK);
+    static const uint32_t lowest[] = {0, 0x80, 0x800, 0x10000};
+    const uint8_t *at = (const uint8_t *)bytes, *const end = at + length;
+    while (at < end) {
+        uint32_t code = *at++;
+        if (code >= 0x80) {
+            const int more = 1 + (code >= 0xE0) + (code >= 0xF0);
+            if (code < 0xC0 || code > 0xF4 || end - at < more)
+                return NULL;
+            code &= 0x3F >> more;
+            for (int i = 0; i < more; i++) {
+                if ((*at & 0xC0) != 0x80)
+                    return NULL;
+                code = code << 6 | (*at++ & 0x3F);
+            }
+            if (code < lowest[more] || code > 0x10FFFF || Py_UNICODE_IS_SURROGATE(code))
+                return NULL;
+        }
+        if (code > 0xFFFF) {
+            *has_surrogates = 1;
+            *out++ = (Py_UCS2)(0xD7C0 + (code >> 10));
+            code = 0xDC00 | (code & 0x3FF);
+        }
+        *out++ = (Py_UCS2)code;
+    }
+    return out;
+}
+
+/* Writes the row as UTF-16: most tokens have theirs ready, and each run of the others is read from the joined bytes.
+ * A run of ByteFallback tokens that is not UTF-8 gives U+FFFD for each byte. Any other such run gives NULL. */
+static inline Py_UCS2 *join_units(const Row *row, const char *bytes, Py_UCS2 *out, int *has_surrogates)
+{
+    const Table *const table = row->table;
+    const Utf16 *const ready = table->utf16;
+    for (Py_ssize_t i = 0; i < row->count && out;) {
+        const uint32_t place = table->places[row->ids[i]];
+        const size_t length = ready[place].length;
+        if (length) {
+            bytes += ready[place].entry_length;
+            memcpy(out, &ready[place], sizeof *ready);
+            out += length;
+            i++;
+            continue;
+        }
+        const char *const run = bytes;
+        int kind = 0;
+        for (; i < row->count; i++) {
+            const Entry *const entry = entry_of(table, row->ids[i]);
+            if (entry->flags & row->dropped)
+                continue;
+            if (kind && (entry->flags & (NO_UTF16 | BYTE)) != kind)
+                break;
+            kind = NO_UTF16 | (entry->flags & BYTE);
+            bytes += entry->flags & LONG ? PyBytes_GET_SIZE(long_bytes(entry)) : entry->length;
+        }
+        Py_UCS2 *const start = out;
+        out = read_utf8(run, bytes - run, start, has_surrogates);
+        if (!out && kind & BYTE)
+            for (out = start; out - start < bytes - run; out++)
+                *out = 0xFFFD;
+    }
+    return out;
+}
+
+static Outcome text_from_units(const Row *row, const Joined *joined, PyObject **text)
+{
+    Py_UCS2 on_stack[ON_STACK + SLACK];
+    Py_UCS2 *const units = joined->length <= ON_STACK ? on_stack : PyMem_New(Py_UCS2, joined->length + SLACK);
     if (!units)
-        return PyErr_NoMemory();
-    Reader reader = {.out = units};
-    if (piece->weight <= piece->count / 16 && !(row->table->settings.byte_fallback && piece->flags & PARTIAL))
-        read_joined(&reader, row->bytes, piece->length);
-    else
-        read_ids(&reader, row->table, piece->ids, piece->count, row->dropped);
-    read_end(&reader);
-    Py_UCS2 *const start = units + (strip && reader.out > units && *units == ' ');
-    if (row->options & CLEANS_UP)
-        reader.out = clean_up(start, reader.out);
-    PyObject *text = utf16_text(&reader, start);
-    if (units != few)
+        return out_of_memory();
+    int has_surrogates = 0, order = PY_LITTLE_ENDIAN ? -1 : 1;
+    const Py_UCS2 *const end = join_units(row, joined->bytes, units, &has_surrogates);
+    const Py_UCS2 *const start = units + (end && row->table->strips_first_space && *units == ' ');
+    Outcome outcome = DECLINED;
+    if (end && has_surrogates)
+        outcome = made(PyUnicode_DecodeUTF16((const char *)start, 2 * (end - start), NULL, &order), text);
+    else if (end)
+        outcome = made(PyUnicode_FromKindAndData(PyUnicode_2BYTE_KIND, start, end - start), text);
+    if (units != on_stack)
         PyMem_Free(units);
-    return text;
+    return outcome;
 }
 
-static inline int starts_oddly(const Row *row, const Piece *piece)
+static inline Outcome ascii_text(const char *bytes, size_t length, PyObject **text)
 {
-    for (Py_ssize_t i = 0; i < piece->count; i++) {
-        const int flags = row->table->entries[piece->ids[i]].flags;
+    if (made(PyUnicode_New(length, 127), text) == FAILED)
+        return FAILED;
+    memcpy(PyUnicode_1BYTE_DATA(*text), bytes, length);
+    return DONE;
+}
+
+static inline int starts_oddly(const Row *row)
+{
+    for (Py_ssize_t i = 0; i < row->count; i++) {
+        const int flags = entry_of(row->table, row->ids[i])->flags;
         if (!(flags & row->dropped))
             return flags & ODD_FIRST;
     }
     return 0;
 }
 
-/* May decline. */
-static inline PyObject *piece_text(const Row *row, const Piece *piece, int is_first)
+static inline Outcome joined_text(const Row *row, Joined *joined, PyObject **text)
 {
-    const int strip = is_first && row->options & AT_START && row->table->settings.strips_first_space;
-    if (strip && starts_oddly(row, piece))
-        return NULL;
-    if (piece->flags & NON_ASCII || row->options & CLEANS_UP)
-        return unicode_text(row, piece, strip);
-    const int stripped = strip && piece->length && *row->bytes == ' ';
-    PyObject *text = PyUnicode_New(piece->length - stripped, 127);
-    if (text)
-        memcpy(PyUnicode_1BYTE_DATA(text), row->bytes + stripped, piece->length - stripped);
-    return text;
-}
-
-/* Copies `part` after the `used` characters of `text`, which grows, or widens, by a guess at what is to come. */
-static int append(PyObject **text, Py_ssize_t used, PyObject *part, Py_ssize_t ids_done, Py_ssize_t ids_left)
-{
-    const Py_ssize_t length = PyUnicode_GET_LENGTH(part), needed = used + length;
-    const Py_UCS4 had = *text ? PyUnicode_MAX_CHAR_VALUE(*text) : 0, widest = Py_MAX(had, PyUnicode_MAX_CHAR_VALUE(part));
-    if (widest > had || needed > PyUnicode_GET_LENGTH(*text)) {
-        PyObject *larger = PyUnicode_New(needed + needed / 4 + Py_MIN(needed / ids_done + 1, 8) * ids_left, widest);
-        if (larger && used && PyUnicode_CopyCharacters(larger, 0, *text, 0, used) < 0)
-            Py_CLEAR(larger);
-        Py_XSETREF(*text, larger);
+    if (row->table->strips_first_space && starts_oddly(row))
+        return DECLINED;
+    const int has_byte_runs = joined->flags & BYTE && joined->flags & NON_ASCII;
+    if (has_byte_runs && row->clean_up)
+        return DECLINED;
+    if (has_byte_runs || (joined->flags & NON_ASCII && !row->clean_up && joined->unready <= (size_t)row->count / 8)) {
+        const Outcome outcome = text_from_units(row, joined, text);
+        if (outcome != DECLINED)
+            return outcome;
     }
-    return *text && PyUnicode_CopyCharacters(*text, used, part, 0, length) >= 0 ? 1 : -1;
+    const int stripped = row->table->strips_first_space && joined->length && *joined->bytes == ' ';
+    char *const bytes = joined->bytes + stripped;
+    size_t length = joined->length - stripped;
+    if (row->clean_up)
+        length = clean_up(row->clean_up, bytes, length);
+    if (joined->flags & NON_ASCII)
+        return made(PyUnicode_DecodeUTF8(bytes, length, "replace"), text);
+    return ascii_text(bytes, length, text);
 }
 
-/* Returns as `gather` does, and sets `text` unless it declines or fails. Runs no Python code. */
-static int join_pieces(Row *row, PyObject *const *numbers, PyObject **text)
+/* The backend's text for a row. Declines if an entry is missing, or is one that only the backend can read. */
+Outcome row_text(const Row *row, PyObject **text)
 {
-    const Py_ssize_t count = row->ids->count;
-    Py_ssize_t done = 0, used = 0;
-    int status;
-    do {
-        Piece piece;
-        if ((status = numbers ? gather(row, numbers, done, &piece) : gather(row, NULL, done, &piece)) <= 0)
-            break;
-        PyObject *part = piece_text(row, &piece, !done);
-        if (piece.count == count)
-            return *text = part, 1;
-        done += piece.count;
-        status = part ? append(text, used, part, done, count - done) : -1;
-        used += part ? PyUnicode_GET_LENGTH(part) : 0;
-        Py_XDECREF(part);
-    } while (status > 0 && done < count);
-    if (status <= 0 || PyUnicode_Resize(text, used) < 0)
-        Py_CLEAR(*text);
-    return status;
-}
-
-static int read_numbers(PyObject *const *numbers, Ids *ids)
-{
-    int64_t any = 0;
-    for (Py_ssize_t i = 0; i < ids->count; i++) {
-        const int64_t id = small_id(numbers[i]);
-        any |= id;
-        ids->at[i] = (uint32_t)id;
-    }
-    return any >= 0;
-}
-
-/* The backend's text for `ids`, which are still to be read from `numbers` if those are given. May decline. */
-PyObject *row_text(Table *table, PyObject *backend, Ids *ids, PyObject *const *numbers, int options)
-{
-    char few[FEW_BYTES + SLACK];
-    Row row = {table, ids, options, options & SKIPS_SPECIAL ? SPECIAL : 0, few, FEW_BYTES};
-    PyObject *text = NULL;
-    while (!join_pieces(&row, numbers, &text) && (!numbers || read_numbers(numbers, ids)) && !table_fill(table, backend, ids))
-        numbers = NULL;
-    if (row.bytes != few)
-        PyMem_Free(row.bytes);
-    return text;
-}
-
-/* The text of one filled id on its own; `options` is AT_START or 0. May decline. */
-PyObject *token_text(Table *table, uint32_t id, int options)
-{
-    const uint64_t key = (uint64_t)id << 1 | (options && table->settings.strips_first_space);
-    struct Cached *slot = &table->cache[id % CACHED];
-    if (RARELY(!slot->text || slot->key != key)) {
-        Ids ids;
-        ids_reserve(&ids, 1);
-        ids.at[0] = id;
-        PyObject *text = row_text(table, NULL, &ids, NULL, options);
-        if (!text)
-            return NULL;
-        Py_XSETREF(slot->text, text);
-        slot->key = key;
-    }
-    return Py_NewRef(slot->text);
+    Joined joined;
+    joined.bytes = joined.on_stack;
+    joined.room = ON_STACK;
+    Outcome outcome = join_bytes(row, &joined);
+    if (outcome == DONE)
+        outcome = joined_text(row, &joined, text);
+    if (joined.bytes != joined.on_stack)
+        PyMem_Free(joined.bytes);
+    return outcome;
 }

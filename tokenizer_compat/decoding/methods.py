@@ -1,0 +1,82 @@
+"""Makes the C methods that stand in for `decode` and `batch_decode`."""
+
+import inspect
+import sys
+from functools import update_wrapper
+from types import FunctionType, MethodDescriptorType
+from typing import Any
+
+import numpy
+from tokenizers import Tokenizer
+
+from ..patching import matrix
+from ..patching.patcher import Patcher, definer, without_our_wrappers
+from ..upstream import clean_up
+from . import table
+from ._decoder import Method
+
+_CLEAN_UP = "clean_up_tokenization"
+_FEW = 48  # ids, up to which a list is the cheapest form of a tensor
+
+
+def attach(patcher: Patcher, fast_class: type) -> None:
+    table.keep_fresh(patcher)
+    skipped = _stock(fast_class, "_decode")
+    takes_batch = matrix.stock_does("decodes_batches_in_decode")
+    decode = _replace(patcher, fast_class, "decode", skipped, takes_row=True, takes_batch=takes_batch)
+    _replace(patcher, fast_class, "batch_decode", (*skipped, "decode", decode), takes_row=False, takes_batch=True)
+
+
+def _replace(patcher: Patcher, cls: type, name: str, skipped: tuple[object, ...], **takes: bool) -> Method:
+    owner = definer(cls, name)
+    _stock(cls, name)
+    stock = vars(owner)[name]
+    method = Method(
+        stock,
+        first_name=list(inspect.signature(stock).parameters)[1],
+        skipped=skipped,
+        skipped_in_backend=_stock(Tokenizer, "decode"),
+        clean_up_method=_stock_clean_up(cls),
+        clean_up_patterns=tuple(pattern.encode() for pattern in clean_up.PATTERNS),
+        clean_up_bpe=clean_up.BPE_FLAG,
+        make_table=table.make,
+        convert=_convert,
+        unwrap=without_our_wrappers,
+        **takes,
+    )
+    update_wrapper(method, stock)
+    # dill pickles a bound method's function; by name, it needs nothing of this package.
+    vars(method)["__reduce_ex__"] = lambda protocol: (getattr, (owner, name))
+    patcher.replace(owner, name, method)
+    return method
+
+
+def _stock(cls: type, name: str) -> tuple[str, object]:
+    """Return a method's name and stock's function. The fast path would skip what another library put in its place."""
+    owner = definer(cls, name)
+    found = without_our_wrappers(getattr(owner, name))
+    is_stock = type(found) is FunctionType and found.__globals__.get("__name__") == owner.__module__
+    if not is_stock and type(found) is not MethodDescriptorType:
+        raise RuntimeError(f"another library has patched {owner.__name__}.{name}")
+    return name, found
+
+
+def _stock_clean_up(cls: type) -> tuple[str, object]:
+    """Return what `_stock` does, for the clean-up. Some releases have no such method, unless a subclass adds one."""
+    if not hasattr(cls, _CLEAN_UP):
+        return _CLEAN_UP, None
+    if getattr(object.__new__(cls), _CLEAN_UP)(clean_up.SAMPLE) != clean_up.cleaned(clean_up.SAMPLE):
+        raise RuntimeError(f"{_CLEAN_UP} is no longer the one that the C decoder has")
+    return _stock(cls, _CLEAN_UP)
+
+
+def _convert(ids: Any) -> object:
+    """Return the ids as an int, a list or a numpy array of integers, or None if they are for stock."""
+    if type(ids) is numpy.ndarray or isinstance(ids, numpy.integer):
+        return (ids if ids.ndim else int(ids)) if ids.dtype.kind in "iu" else None
+    torch = sys.modules.get("torch")
+    if not torch or type(ids) is not torch.Tensor or ids.is_floating_point() or ids.is_sparse or ids.is_meta:
+        return None
+    if ids.numel() <= _FEW:
+        return ids.tolist()
+    return ids.to("cpu", copy=True).numpy()  # sharing a tensor's memory with numpy would fix its size for good
