@@ -70,7 +70,9 @@ class TestStartUp:
         script = "import sys; print(*sys.modules)"
         modules = set(run_python(script, TOKENIZER_COMPAT=value).stdout.split())
         ours = {name for name in modules if "tokenizer_compat" in name and "editable" not in name}
-        assert bool(ours) == imported
+        assert ("tokenizer_compat" in ours) == imported
+        # A .start file cannot look at the variable without importing the few lines that do.
+        assert imported or ours <= ({"_tokenizer_compat_startup"} if sys.version_info >= (3, 15) else set())
         assert modules - ours <= set(run_python(script).stdout.split()) | {"__future__"}
 
     def test_an_unknown_value_gets_one_message(self):

@@ -121,7 +121,8 @@ static inline PyObject *long_bytes(const Entry *entry)
 /* The entry of an id that the table has room for. */
 static inline const Entry *entry_of(const Table *table, size_t id)
 {
-    return &table->entries[table->places[id]];
+    const uint32_t place = table->places[id]; /* on its own, since gcc 12 does not load a subscript atomically */
+    return &table->entries[place];
 }
 
 /* A new reference to an object's __dict__, or NULL, with no exception, if it has none. */

@@ -36,7 +36,8 @@ static inline Outcome join_bytes(const Row *row, Joined *joined)
     int flags = 0;
     size_t unready = 0;
     for (Py_ssize_t i = 0; i < count; i++) {
-        const Entry *const entry = &entries[places[ids[i]]];
+        const uint32_t place = places[ids[i]];
+        const Entry *const entry = &entries[place];
         const size_t length = entry->length;
         const int own = entry->flags;
         if (own & unusual || out >= limit) {
