@@ -51,3 +51,19 @@ def _pipeline(kind, special):
         special_tokens=[("<s>", 0), ("<pad>", 1), ("</s>", 2)],
     )
     return backend.to_str()
+
+
+def cut_down(spec):
+    """Cut a real tokenizer.json to its first entries, which keeps a hundred copies of it quick."""
+    model, special = spec["model"], [token["content"] for token in spec["added_tokens"]]
+    if isinstance(model["vocab"], list):
+        model["vocab"] = model["vocab"][:2000] + [[token, 0.0] for token in special[3:]]
+        spec["added_tokens"][3:] = [token | {"id": 2000 + i} for i, token in enumerate(spec["added_tokens"][3:])]
+        return
+    early = sorted(model["vocab"], key=model["vocab"].get)[:2000]
+    letters = [entry for entry in model["vocab"] if len(entry) == 1 and (entry < "\u0250" or entry == "▁")]
+    model["vocab"] = {entry: i for i, entry in enumerate(dict.fromkeys(early + letters + special))}
+    if "merges" in model:
+        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
+        model["merges"] = [pair for pair in pairs if all(part in model["vocab"] for part in (*pair, "".join(pair)))]
+    spec["added_tokens"] = [token | {"id": model["vocab"][token["content"]]} for token in spec["added_tokens"][:5]]

@@ -19,6 +19,10 @@ from .lines import LINES
 
 ROOT = Path(__file__).parents[1]
 ON_V5 = not transformers.__version__.startswith("4.")
+GENERATION_TEMPLATE = (
+    "{% for m in messages %}{% if m.role == 'assistant' %}{% generation %}{{ m.content }}{% endgeneration %}"
+    "{% else %}{{ m.content }}{% endif %}{% endfor %}"
+)
 STEPS = "Steps:\n\n1. add   42"
 
 
@@ -87,7 +91,7 @@ def outputs(tokenizer, extra=()):
         return Output(encoding.ids, encoding.type_ids, text, encoding.offsets)
 
     lines = [*LINES, "x</s>y", "so </s> far", "</s>Well", *extra]
-    return [*map(observe, lines), observe(" Who rows?", "The ferryman does.")]
+    return [*map(observe, lines), observe(" Who rows?", "The old man does.")]
 
 
 def added_token(token_id, content, **flags):

@@ -16,6 +16,7 @@ from tokenizer_compat.vocabulary import guards
 from tokenizer_compat.vocabulary.word_pattern import WordPattern
 
 from .checkpoints import variant
+from .small_files import cut_down
 from .support import LINES, added_token, from_file, ids, load, round_trip
 
 WORDS = ["Začnimo", "kuća", "međa", "Brücke", "ĉiu", "Ġurnata", "đem", "(ć|č)+", "$é^\\"]
@@ -66,18 +67,7 @@ TOKENS = st.builds(
 
 @pytest.fixture(scope="module", params=["gpt2", "roberta", "qwen-style", "tekken-small", "sentencepiece"])
 def small(request, tmp_path_factory):
-    """Cut to its first entries, which keeps a hundred copies of it quick."""
-
-    def cut(spec):
-        model, special = spec["model"], [token["content"] for token in spec["added_tokens"]]
-        early = sorted(model["vocab"], key=model["vocab"].get)[:2000]
-        letters = [entry for entry in model["vocab"] if len(entry) == 1 and (entry < "\u0250" or entry == "▁")]
-        model["vocab"] = {entry: i for i, entry in enumerate(dict.fromkeys(early + letters + special))}
-        pairs = (merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"])
-        model["merges"] = [pair for pair in pairs if all(part in model["vocab"] for part in (*pair, "".join(pair)))]
-        spec["added_tokens"] = [token | {"id": model["vocab"][token["content"]]} for token in spec["added_tokens"][:5]]
-
-    return load(variant(tmp_path_factory.mktemp("small"), request.param, edit=cut))
+    return load(variant(tmp_path_factory.mktemp("small"), request.param, edit=cut_down))
 
 
 @settings(max_examples=60)
@@ -169,7 +159,8 @@ class TestLetters:
         assert ids(tokenizer, "<early>") == [50257]
         assert round_trip(tokenizer, "café 高 đ\r kuća") == "café 高 đ\r kuća"
         assert tokenizer("ađb", return_offsets_mapping=True)["offset_mapping"] == [(0, 1), (1, 2), (2, 3)]
-        assert not said()
+        (warning,) = said()
+        assert f"'đ' is {ids(tokenizer, 'đ')[0]}" in warning
 
     def test_what_cannot_have_an_id_is_named_in_one_warning_and_not_counted(self, said):
         tokenizer = load("gpt2")

@@ -1,7 +1,12 @@
 """Faults of a load."""
 
-from ..checkpoints import folder, variant, write
-from ..support import LINES, STEPS, fast_class, from_file, ids, load, round_trip, tokens
+import logging
+from unittest import mock
+
+from sentencepiece import SentencePieceProcessor
+
+from ..checkpoints import DROP, folder, variant, write
+from ..support import LINES, STEPS, added_token, fast_class, from_file, ids, load, round_trip, tokens
 from . import crashes_with
 
 
@@ -96,3 +101,48 @@ def error_names_no_file(scratch):
 @crashes_with(TypeError, "bool|Bool")
 def flag_typed_as_text(scratch):
     return load(variant(scratch, "bert-cased", config={"split_special_tokens": "false"})).split_special_tokens is False
+
+
+def padding_side_drifts(scratch):
+    return load(variant(scratch, "tekken-small", model_type="qwen2")).padding_side == "left"
+
+
+def type_ids_lost(scratch):
+    source = variant(scratch, "bert", config={"tokenizer_class": "PreTrainedTokenizerFast"})
+    return load(source)("a", "b").get("token_type_ids") == [0, 0, 0, 1, 1]
+
+
+def default_made_special(scratch):
+    def add_mask(spec):
+        spec["added_tokens"].append(added_token(32000, "<mask>", normalized=False))
+
+    tokenizer = load(variant(scratch, "gemma-style", config={"mask_token": DROP}, edit=add_mask))
+    return tokenizer.decode([32000], skip_special_tokens=True) == "<mask>"
+
+
+def sentencepiece_ids(scratch):
+    source = variant(scratch, "sentencepiece", config={"legacy": False}, remove=["tokenizer.json"])
+    original = SentencePieceProcessor(model_file=str(source / "tokenizer.model"))
+    return ids(load(source), " a ferry") == original.encode(" a ferry")
+
+
+@crashes_with((TypeError, AttributeError, ImportError), "NoneType|os.PathLike")
+def no_vocabulary(scratch):
+    write(scratch / "config.json", {"model_type": "bert"})
+    try:
+        load(scratch)
+    except (OSError, ValueError) as error:
+        return "no vocabulary" in str(error)
+    return False
+
+
+@crashes_with(AttributeError, "conflicts with the method")
+def key_names_a_method(scratch):
+    return load(variant(scratch, "roberta", config={"add_special_tokens": True})).encode("a") == [0, 102, 2]
+
+
+def mistral_advice(scratch):
+    source = variant(scratch, "granite", model_type="granite", config={"tokenizer_class": "PreTrainedTokenizerFast"})
+    with mock.patch.object(logging.Logger, "handle") as handle:
+        load(source)
+    return not any("fix_mistral_regex" in call.args[0].getMessage() for call in handle.call_args_list)

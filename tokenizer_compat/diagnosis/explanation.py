@@ -36,7 +36,7 @@ def explain(tokenizer: object) -> Explanation:
     report = load_report.of(tokenizer)
     changes = list(report["changes"]) if report else []
     backend = backends.readable(tokenizer.backend_tokenizer)
-    for guard in (guards.LITERAL, guards.NO_PREFIX):
+    for guard in (guards.LITERAL, *guards.SPACING):
         words = guards.words(backend, guard)
         if words and not any(each["component"] == guard.component for each in changes):
             changes.append(

@@ -8,7 +8,8 @@ from tokenizers import Tokenizer
 
 from ..patching import matrix
 from ..patching.patcher import Function, Patcher
-from ..upstream import backend_watch, classes, flags, load_report
+from ..pipeline import backends
+from ..upstream import backend_watch, classes, flags, load_report, notices, stand_ins, unpickling
 from ..upstream.protocols import FastTokenizer
 from . import single_bos
 from .call_backend import CallBackend
@@ -21,12 +22,28 @@ def method_name() -> str:
     return "_encode_plus" if matrix.stock_does("encodes_batches_in_encode_plus") else "_batch_encode_plus"
 
 
-def join(patcher: Patcher, cls: type) -> None:
-    """Have the calls of this class's tokenizers pass through `CallBackend`."""
+def join(patcher: Patcher, fast_class: type) -> None:
+    """Have the calls of every fast tokenizer pass through `CallBackend`."""
 
     def attach(seam: Patcher) -> None:
+        encode = partial(_encode, seam)
+
+        def cover(tokenizer: FastTokenizer) -> None:
+            """Do the same for a class with methods of its own that call the backend, such as LayoutLM's."""
+            for base in filter(classes.is_stock, type(tokenizer).__mro__):
+                for name in ("_encode_plus", "_batch_encode_plus"):
+                    code = getattr(vars(base).get(name), "__code__", None)
+                    if code and "set_truncation_and_padding" in code.co_names:
+                        seam.wrap(base, name, encode, always=True)
+
+        def init(stock: Function, tokenizer: FastTokenizer, /, *args: Any, **kwargs: Any) -> None:
+            cover(tokenizer)
+            stock(tokenizer, *args, **kwargs)
+
         backend_watch.start(seam)
-        seam.wrap(classes.generic_base(cls), method_name(), partial(_encode, seam), always=True)
+        seam.wrap(fast_class, method_name(), encode, always=True)
+        seam.wrap(fast_class, "__init__", init, always=True)
+        unpickling.listen(seam, fast_class, cover)
 
     patcher.share("encode", attach)
 
@@ -53,10 +70,22 @@ def single_bos_of(tokenizer: FastTokenizer) -> str | None:
 
 
 def _encode(seam: Patcher, stock: Function, tokenizer: FastTokenizer, /, *args: Any, **kwargs: Any) -> Any:
-    bos = single_bos_of(tokenizer) if "bos_eos" in seam.sharers else None
-    if bos is None:
+    fixes = seam.sharers
+    bos = single_bos_of(tokenizer) if "bos_eos" in fixes else None
+    wants_overflow = bool(kwargs.get("return_overflowing_tokens"))
+    mends_windows = wants_overflow and "overflow_windows" in fixes and fixes["overflow_windows"].is_on()
+    keeps_settings = "call_settings" in fixes and fixes["call_settings"].is_on()
+    backend = tokenizer._tokenizer
+    # A stand-in must not run the finalizer of the tokenizer that it stands in for.
+    if (
+        not (bos or mends_windows or keeps_settings)
+        or type(backend) is CallBackend
+        or hasattr(type(tokenizer), "__del__")
+    ):
         return stock(tokenizer, *args, **kwargs)
-    stand_in = object.__new__(type(tokenizer))
-    backend = CallBackend(tokenizer._tokenizer, bos, bool(kwargs.get("return_overflowing_tokens")))
-    vars(stand_in).update(vars(tokenizer), _tokenizer=backend)
-    return stock(stand_in, *args, **kwargs)
+    for_call = CallBackend(backends.inner(backend) or backend, bos, wants_overflow, mends_windows)
+    result = stock(stand_ins.with_backend(tokenizer, for_call), *args, **kwargs)
+    if mends_windows and len(result["input_ids"]) > len(set(result.get("overflow_to_sample_mapping", ()))):
+        difference = f"on tokenizers {matrix.installed_version('tokenizers')} loses overflow windows of a long text"
+        notices.changed(tokenizer, "overflow_windows", difference)
+    return result

@@ -10,4 +10,4 @@ from ..saving import seam
 
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
-    seam.attach(patcher, module.PreTrainedTokenizerFast)
+    seam.make_config_portable(patcher, module.PreTrainedTokenizerFast)

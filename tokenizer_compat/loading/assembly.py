@@ -16,7 +16,7 @@ from ..pipeline import comparison, components, edits, tokenizer_file
 from ..pipeline.schema import Pipeline, Step
 from ..upstream import classes, flags
 from ..upstream.protocols import Arguments, FastTokenizer
-from . import precedence
+from . import precedence, v4_defaults
 from .initial_tokens import InitialTokens
 from .load import Load
 
@@ -107,6 +107,8 @@ class Assembly:
             self._class_pipeline = edits.edited(self._file_pipeline, converted_with)
         dropped = (*_SOURCES, "_spm_precompiled_charsmap", "fix_mistral_regex")  # the last crashes some releases
         arguments = {key: value for key, value in arguments.items() if key not in dropped}
+        if "load_defaults" in self.load.fixes:
+            arguments = v4_defaults.special_tokens(self.load, self.backend, arguments)
         return self.tokens.supervise(tokenizer, arguments) | {"tokenizer_object": _Handover(self.backend)}
 
     def finish(self) -> None:

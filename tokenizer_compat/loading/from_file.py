@@ -16,8 +16,6 @@ from . import announcements, hooks
 from .assembly import Assembly
 from .load import Load
 
-_OTHER_SOURCES = ("gguf_file", "vocab", "merges", "tokenizer_object", "from_slow")
-
 
 def build(load: Load) -> FastTokenizer:
     """Return a tokenizer of stock's class that follows the file. Where it cannot, `load` says why."""
@@ -52,9 +50,8 @@ def hand_to_other_library(tokenizer: FastTokenizer) -> None:
 
 
 def _reason_to_leave(load: Load, path: str | None) -> str | None:
-    for key in _OTHER_SOURCES:
-        if load.caller_arguments.get(key) not in (None, False):
-            return f"the argument {key} says what to build from"
+    if load.other_source:
+        return f"the argument {load.other_source} says what to build from"
     if path is None:
         return "it has no tokenizer.json"
     if not os.path.isfile(path):

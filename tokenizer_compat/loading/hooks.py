@@ -6,6 +6,7 @@ from typing import Any
 
 from ..patching import matrix
 from ..patching.patcher import Function, Patcher, definer
+from ..pipeline import components, edits, recognition
 from ..upstream.protocols import FastTokenizer
 from . import load as loads
 from .assembly import Assembly
@@ -67,11 +68,19 @@ def _patch_mistral_regex(stock: Function, cls: type, /, *args: Any, **kwargs: An
     assembly = _open_assembly(cls)
     if assembly and assembly.load.is_rehearsal:  # it may ask the Hub
         return args[0]
-    if assembly is None or (asked := assembly.init_arguments.get("fix_mistral_regex")) is None:
+    if assembly is None:
         return stock(cls, *args, **kwargs)
+    if (asked := assembly.init_arguments.get("fix_mistral_regex")) is None:  # all that stock would do is advise it
+        return stock(cls, *args, **kwargs) if _needs_mistrals_regex(assembly) else args[0]
     with suppress(AttributeError, TypeError):  # on pipelines that it does not expect
         stock(cls, *args, **kwargs | {"fix_mistral_regex": asked})
     return args[0]
+
+
+def _needs_mistrals_regex(assembly: Assembly) -> bool:
+    split = components.find(components.read(assembly.backend), "pre_tokenizer", "Split")
+    has_it = split is not None and split["pattern"].get("Regex") == edits.TEKKEN_PATTERN
+    return not has_it and recognition.is_mistral(assembly.backend, assembly.load.model_type)
 
 
 def _open_assembly(cls: type) -> Assembly | None:

@@ -7,6 +7,7 @@ from ..pipeline import components, edits, files, recognition, template
 from ..pipeline.schema import Pipeline
 from ..upstream import classes, edge_tokens, flags
 from ..upstream.protocols import Arguments, FastTokenizer
+from . import announcements
 from .load import Load
 
 
@@ -23,10 +24,13 @@ def trusted_pipeline(load: Load, path: str, backend: Tokenizer, in_file: Pipelin
             f"tokenizer-compat repair {load.location} --base BASE_MODEL --output DIR"
         )
     split = components.find(in_file, "pre_tokenizer", "Split")
-    if split and (bad := load.traits.bad_regex or classes.named(classes.forced_for(load.model_type)).bad_regex):
-        regex = split["pattern"].get("Regex", "")
+    regex = split["pattern"].get("Regex", "") if split else ""
+    for bad in classes.bad_regexes():
         if bad.has in regex and bad.lacks not in regex:
-            return edits.with_regex(in_file, bad.right)
+            if bad in (load.traits.bad_regex, classes.named(classes.forced_for(load.model_type)).bad_regex):
+                return edits.with_regex(in_file, bad.right)
+            if load.unreachable and regex == bad.usually:
+                announcements.warn_once(load, f"its regex is wrong if it is a Qwen3.5, and {load.unreachable}")
     return in_file
 
 

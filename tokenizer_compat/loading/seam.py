@@ -1,8 +1,11 @@
 """The one patch on `_from_pretrained`, which all the fixes that act on a load share."""
 
+import inspect
 import os
+import traceback
 from fnmatch import fnmatchcase
 from functools import partial
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
@@ -34,7 +37,9 @@ def _from_pretrained(seam: Patcher, fast_class: type, stock: Function, cls: type
 
     is_audit = state.mode == "audit" and override is None
     fixes = {name: fix for name, fix in seam.sharers.items() if is_audit or fix.is_on()}
-    load = Load(cls, str(location), dict(files), dict(kwargs), stock_build, fixes, is_audit or bool(override))
+    load = Load(
+        cls, str(location), dict(files), dict(kwargs), stock_build, fixes, _is_from_auto(), is_audit or bool(override)
+    )
     if override is None and _is_skipped(load):
         return _load_as_stock(load)
     if is_audit:
@@ -44,6 +49,12 @@ def _from_pretrained(seam: Patcher, fast_class: type, stock: Function, cls: type
     tokenizer = steps.run(load)
     announcements.announce_changes(load)
     return tokenizer
+
+
+def _is_from_auto() -> bool:
+    """Whether `AutoTokenizer` is among the nearest callers. Stock has dropped the argument that says so."""
+    frames = islice(traceback.walk_stack(inspect.currentframe()), 8)
+    return any(frame.f_globals.get("__name__") == "transformers.models.auto.tokenization_auto" for frame, _ in frames)
 
 
 def _is_skipped(load: Load) -> bool:

@@ -4,10 +4,10 @@ from tokenizers import Tokenizer
 
 from ..encoding import seam as encoding_seam
 from ..pipeline.changes import change
-from ..upstream import clean_up, config_file, extra_tokens, flags, setters
+from ..upstream import clean_up, config_file, extra_tokens, flags, setters, source_files
 from ..upstream.protocols import Arguments, FastTokenizer
 from ..vocabulary import added_tokens
-from . import announcements, from_file
+from . import announcements, from_file, from_sentencepiece, no_vocabulary, v4_defaults
 from .load import Load, current
 
 
@@ -31,9 +31,19 @@ def _before_the_build(load: Load) -> None:
         _read_v5s_extra_tokens(load)
     if "bos_eos" in load.fixes:
         setters.patch(load.fixes["bos_eos"], load.cls)
+    if "vocabulary_sources" in load.fixes:
+        no_vocabulary.refuse(load)
+        load.sentencepiece = from_sentencepiece.read(load)
+        from_sentencepiece.prepare(load)
 
 
 def _after_the_build(load: Load, tokenizer: FastTokenizer) -> None:
+    if load.sentencepiece:
+        from_sentencepiece.settle(load, tokenizer, load.sentencepiece)
+    if "load_defaults" in load.fixes:
+        v4_defaults.settle(load, tokenizer)
+    if "vocabulary_files" in load.fixes:
+        source_files.remember(tokenizer, load.files, load.folder)
     if "bos_eos" in load.fixes:
         _keep_to_one_bos(load, tokenizer)
     if "clean_up" in load.fixes:

@@ -27,11 +27,15 @@ class _FixRow(TypedDict, total=False):
     correctness: bool
     rehearsed: bool
     extension: str
+    versions_of: str
+    requires: str
 
 
-class _FaultRow(TypedDict):
+class _FaultRow(TypedDict, total=False):
     fix: str
     versions: list[str]
+    versions_of: str
+    requires: str
     summary: str
 
 
@@ -43,6 +47,7 @@ class Matrix(TypedDict):
     fixes: dict[str, _FixRow]
     behaviours: dict[str, dict[str, str]]
     forced_classes: dict[str, str]
+    v4_classes: dict[str, list[str]]
     vllm_caps: dict[str, int]
     faults: dict[str, _FaultRow]
 
@@ -57,6 +62,8 @@ class Fix(NamedTuple):
     correctness: bool  # False for one that only makes things faster
     rehearsed: bool  # False for one that has no bearing on what a load or a save gives
     extension: str | None
+    versions_of: str  # the package whose releases `versions` are
+    requires: str | None  # a package without which its seam cannot be imported
 
 
 @cache
@@ -81,6 +88,8 @@ def fixes() -> dict[str, Fix]:
             row.get("correctness", True),
             row.get("rehearsed", True),
             row.get("extension"),
+            row.get("versions_of", row["package"]),
+            row.get("requires"),
         )
         for name, row in read()["fixes"].items()
     }
@@ -119,10 +128,9 @@ def stock_has(fault: str, version: str | None) -> bool:
 def holds(condition: str) -> bool:
     """Whether what is installed needs this fix, has this fault, or is in this range of transformers versions."""
     if fix := fixes().get(condition):
-        version = installed_version(fix.package)
-        return version is not None and within(version, fix.versions)
-    if condition in read()["faults"]:
-        return stock_has(condition, installed_version("transformers"))
+        return installed_version(fix.package) is not None and within(installed_version(fix.versions_of), fix.versions)
+    if fault := read()["faults"].get(condition):
+        return stock_has(condition, installed_version(fault.get("versions_of", "transformers")))
     try:
         return within(installed_version("transformers"), condition)
     except InvalidSpecifier:

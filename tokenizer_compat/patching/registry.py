@@ -121,8 +121,10 @@ def _out_of_range(fix: Fix) -> FixStatus | None:
     supported = matrix.read()["supported"][fix.package]
     if not matrix.within(version, supported):
         return FixStatus("failed", f"only {fix.package} {supported} is supported")
-    if not matrix.within(version, fix.versions):
-        return FixStatus("not needed", f"it is for {fix.package} {fix.versions}, and this is {version}")
+    if not matrix.within(version := matrix.installed_version(fix.versions_of), fix.versions):
+        return FixStatus("not needed", f"it is for {fix.versions_of} {fix.versions}, and this is {version}")
+    if fix.requires and not sys.modules.get(fix.requires) and find_spec(fix.requires) is None:
+        return FixStatus("not needed", f"{fix.requires} is not installed")
     return None
 
 

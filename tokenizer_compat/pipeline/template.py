@@ -1,8 +1,10 @@
 """Edits the special tokens that a post-processor puts around a text, and nothing else."""
 
 import copy
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Literal
+
+from tokenizers import Tokenizer
 
 from . import components
 from .schema import Piece, Step, TemplateToken
@@ -80,6 +82,28 @@ def without_leading(post_processor: Step | None, token: str) -> Step | None:
         if "SpecialToken" in (first := template[form][0]) and first["SpecialToken"]["id"] == token:
             del template[form][0]
     return _finish(others, template, {})
+
+
+def renumbered(post_processor: Step | None, renames: Mapping[str, str], backend: Tokenizer) -> Step | None:
+    """Return the post-processor with each special token under its new name, and with its id in `backend`."""
+
+    def entry(token: str, old_id: int) -> tuple[str, int]:
+        token = renames.get(token, token)
+        return token, old_id if (token_id := backend.token_to_id(token)) is None else token_id
+
+    steps = copy.deepcopy(components.steps("post_processor", post_processor))
+    for step in steps:
+        if "cls" in step:
+            step["cls"], step["sep"] = entry(*step["cls"]), entry(*step["sep"])
+        for special in step.get("special_tokens", {}).values():
+            entries = list(map(entry, special["tokens"], special["ids"]))
+            special["tokens"], special["ids"] = [token for token, _ in entries], [i for _, i in entries]
+        for slot in (slot for form in _FORMS for piece in step.get(form, ()) for slot in piece.values()):
+            slot["id"] = renames.get(slot["id"], slot["id"])
+        if "special_tokens" in step:
+            named = {renames.get(name, name): special for name, special in step["special_tokens"].items()}
+            step["special_tokens"] = {name: special | {"id": name} for name, special in named.items()}
+    return components.join("post_processor", steps)
 
 
 def trimming(post_processor: Step | None) -> list[bool]:

@@ -21,7 +21,7 @@ T = TypeVar("T")
 # How `tokenizers` lays out pairs. No JSON string holds a raw line break, so neither can lie inside a token.
 _BETWEEN_PAIRS = b"\n      ],\n      ["
 _AFTER_PAIRS = b'"\n      ]\n    ]\n  }\n}'
-_TOKEN_FIELDS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
+TOKEN_FIELDS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 def read(path: str | Path) -> Tokenizer:
@@ -65,7 +65,7 @@ def _build_in_python(content: bytes) -> tuple[Tokenizer, dict[str, object]]:
     backend.model, merges = bpe(model)
     if not is_bpe or len(merges) != len(model["merges"]) + joins:
         raise ValueError("its model is not a BPE of pairs")
-    backend.add_tokens([AddedToken(**{key: token[key] for key in _TOKEN_FIELDS}) for token in spec["added_tokens"]])
+    backend.add_tokens([AddedToken(**{key: token[key] for key in TOKEN_FIELDS}) for token in spec["added_tokens"]])
     return backend, {"vocab": model["vocab"], "merges": merges}
 
 

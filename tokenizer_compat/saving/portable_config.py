@@ -4,15 +4,16 @@ import os
 from typing import Literal, NamedTuple
 
 from huggingface_hub import try_to_load_from_cache
+from tokenizers import AddedToken
 
 from ..patching import matrix
-from ..pipeline import backends, components, edits, files, template
+from ..pipeline import backends, components, edits, files, template, tokenizer_file
 from ..pipeline.schema import Pipeline
 from ..upstream import classes, clean_up, edge_tokens, extra_tokens, flags, stock_shapes
 from ..upstream.protocols import Arguments, FastTokenizer
 
 # These were for one load only. Stock would apply them a second time, or crash on them.
-_SPENT = ("fix_mistral_regex", "from_slow", "tokenizer_file", "is_local", "local_files_only")
+_SPENT = ("fix_mistral_regex", "from_slow", "tokenizer_file", "is_local", "local_files_only", "fast_tokenizer_files")
 
 
 class Obstacle(NamedTuple):
@@ -32,6 +33,11 @@ def rewritten(
     if traits.lists_its_own_special_tokens:
         extra = extra._replace(listed=[])
     config = {key: value for key, value in config.items() if key not in (*_SPENT, *extra_tokens.KEYS)} | extra.for_v4()
+    auto_map = config.get("auto_map")
+    if isinstance(auto_map, dict) and isinstance(remote := auto_map.get("AutoTokenizer"), str):
+        config["auto_map"] = auto_map | {"AutoTokenizer": [None, remote]}  # stock's, for a name without "Tokenizer"
+    added = tokenizer._tokenizer.get_added_tokens_decoder()  # v5 leaves them out, and converters look for them here
+    config.setdefault("added_tokens_decoder", {i: _fields(token) for i, token in added.items()})
     if traits.left_to_stock:
         return config, []
     pipeline = components.read(backends.readable(tokenizer._tokenizer))
@@ -39,6 +45,10 @@ def rewritten(
     own_methods = _write_class(tokenizer, pipeline, config, generic)
     obstacles = [_forced_class(tokenizer, pipeline, folder) or own_methods, _second_bos(tokenizer, pipeline)]
     return config, list(filter(None, obstacles))
+
+
+def _fields(token: AddedToken) -> dict[str, object]:
+    return {field: getattr(token, field) for field in tokenizer_file.TOKEN_FIELDS}
 
 
 def _write_flags(tokenizer: FastTokenizer, pipeline: Pipeline, config: Arguments) -> None:

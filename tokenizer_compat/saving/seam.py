@@ -15,7 +15,7 @@ from ..patching.patcher import Function, Patcher, definer
 from ..patching.scope import Scoped
 from ..upstream import wrappers
 from ..upstream.protocols import FastTokenizer
-from . import portable_config
+from . import portable_config, vocabulary_files
 from .portable_config import Obstacle
 
 logger = logging.getLogger("tokenizer_compat")
@@ -34,7 +34,11 @@ class Save:
 _current: Scoped[Save] = Scoped("save")
 
 
-def attach(patcher: Patcher, fast_class: type) -> None:
+def keep_vocabulary_files(patcher: Patcher, fast_class: type) -> None:
+    patcher.wrap(fast_class, "_save_pretrained", _with_vocabulary_files)
+
+
+def make_config_portable(patcher: Patcher, fast_class: type) -> None:
     base = definer(fast_class, "_from_pretrained")
     patcher.wrap(base, "save_pretrained", _save_pretrained)
     patcher.wrap_json(sys.modules[base.__module__], "dumps", _json_dumps)
@@ -71,3 +75,21 @@ def _json_dumps(stock: Function, value: object, /, *args: Any, **kwargs: Any) ->
     if (save := _current.get()) and isinstance(value, dict) and isinstance(value.get("tokenizer_class"), str):
         value, save.obstacles = portable_config.rewritten(save.tokenizer, value, save.folder, generic=save.generic)
     return stock(value, *args, **kwargs)
+
+
+def _with_vocabulary_files(
+    stock: Function,
+    tokenizer: FastTokenizer,
+    /,
+    save_directory: str | os.PathLike[str],
+    file_names: tuple[str, ...],
+    legacy_format: bool | None = None,
+    filename_prefix: str | None = None,
+) -> tuple[str, ...]:
+    """Run after the config is written, and before anything is pushed to the Hub."""
+    folder = vocabulary_files.Folder(tokenizer, os.fspath(save_directory), filename_prefix)
+    saved = stock(tokenizer, save_directory, file_names, legacy_format, filename_prefix)
+    saved = folder.complete(saved, keeps_source=legacy_format is not False)
+    for note in folder.notes:
+        logger.warning("tokenizer_compat: %s: %s", save_directory, note)
+    return saved

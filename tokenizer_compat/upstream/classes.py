@@ -16,6 +16,7 @@ class BadRegex(NamedTuple):
 
     has: str
     lacks: str
+    usually: str  # the wrong one that most such files have
     right: str
 
 
@@ -44,6 +45,14 @@ class Traits(NamedTuple):
     bad_regex: BadRegex | None = None
     # The pipeline that every release rebuilds under this very name. It is not inherited.
     shape: stock_shapes.Shape | None = None
+    # On v4 it pads on the left.
+    pads_left: bool = False
+    # On v4 it gives type ids, and on v5 it does not.
+    gives_type_ids: bool = False
+    # Special tokens for which it has a default only on v5.
+    defaults_that_v4_lacks: tuple[str, ...] = ()
+    # It needs no file for its vocabulary.
+    has_its_own_vocabulary: bool = False
     # Some supported release lacks it, so a saved folder must not name it.
     is_missing_somewhere: bool = False
     # So many model types use it that it is no evidence of any one.
@@ -57,11 +66,16 @@ _DPR = Traits(config_keys=_BERT, unapplied_defaults={"do_lower_case": False})
 
 # By name, less "Tokenizer" and "Fast".
 _TRAITS = {
+    "Albert": Traits(gives_type_ids=True),
     "Bart": Traits(shape=stock_shapes.roberta),
     "Bert": Traits(config_keys=_BERT, shape=stock_shapes.bert),
     "CodeGen": Traits(shape=stock_shapes.gpt2),
-    "CodeLlama": Traits(config_keys=_BOS_EOS),
-    "Cohere": Traits(config_keys=_BOS_EOS),
+    "CodeLlama": Traits(config_keys=_BOS_EOS, pads_left=True),
+    "Cohere": Traits(
+        config_keys=_BOS_EOS,
+        pads_left=True,
+        defaults_that_v4_lacks=("cls_token", "mask_token", "pad_token", "sep_token"),
+    ),
     "ConvBert": Traits(
         config_keys=_BERT,
         unapplied_defaults={"do_lower_case": True, "tokenize_chinese_chars": True, "strip_accents": None},
@@ -72,14 +86,19 @@ _TRAITS = {
     "DPRQuestionEncoder": _DPR,
     "DPRReader": _DPR,
     "Electra": Traits(config_keys=_BERT),
-    "Funnel": Traits(config_keys=_BERT),
-    "Gemma": Traits(config_keys=_BOS_EOS, shape=stock_shapes.gemma),
+    "Esmc": Traits(has_its_own_vocabulary=True),
+    "FNet": Traits(defaults_that_v4_lacks=("bos_token", "eos_token")),
+    "Funnel": Traits(config_keys=_BERT, gives_type_ids=True),
+    "Gemma": Traits(
+        config_keys=_BOS_EOS, pads_left=True, defaults_that_v4_lacks=("mask_token",), shape=stock_shapes.gemma
+    ),
     "GPT2": Traits(shape=stock_shapes.gpt2, is_widely_used=True),
-    "GPTNeoX": Traits(config_keys=_BOS_EOS),
+    "GPTNeoX": Traits(config_keys=_BOS_EOS, defaults_that_v4_lacks=("pad_token",)),
+    "Herbert": Traits(gives_type_ids=True),
     "LayoutLM": Traits(config_keys=_BERT),
     "LayoutLMv2": Traits(config_keys=_CASE, shape=stock_shapes.bert),
     "LayoutLMv3": Traits(own_defaults={"add_prefix_space": True}, shape=stock_shapes.roberta),  # its words come split
-    "Llama": Traits(config_keys=_BOS_EOS),
+    "Llama": Traits(config_keys=_BOS_EOS, pads_left=True),
     "Luke": Traits(always_cleans_up=True),
     "Lxmert": Traits(config_keys=_BERT),
     "MBart": Traits(owns_post_processor=True),
@@ -90,17 +109,22 @@ _TRAITS = {
     "Nllb": Traits(owns_post_processor=True),
     "Qwen2": Traits(shape=stock_shapes.qwen2),
     "Qwen3_5": Traits(
-        bad_regex=BadRegex(has=r"\p{L}", lacks=r"\p{M}", right=stock_shapes.QWEN3_5_REGEX),
+        bad_regex=BadRegex(
+            has=r"\p{L}", lacks=r"\p{M}", usually=stock_shapes.QWEN2_REGEX, right=stock_shapes.QWEN3_5_REGEX
+        ),
         shape=stock_shapes.qwen3_5,
         is_missing_somewhere=True,
     ),
     "Realm": Traits(config_keys=_BERT),
+    "RemBert": Traits(gives_type_ids=True),
     "RetriBert": Traits(config_keys=_BERT),
     "Roberta": Traits(shape=stock_shapes.roberta),
-    "RoFormer": Traits(left_to_stock="its pre-tokenizer is Python code, which no file can hold"),
+    "RoFormer": Traits(left_to_stock="its pre-tokenizer is Python code, which no file can hold", gives_type_ids=True),
     "SeamlessM4T": Traits(owns_post_processor=True),
     "Siglip2": Traits(own_defaults={"do_lower_case": True}),
-    "Splinter": Traits(config_keys=_CASE, owns_post_processor=True, lists_its_own_special_tokens=True),
+    "Splinter": Traits(
+        config_keys=_CASE, owns_post_processor=True, lists_its_own_special_tokens=True, gives_type_ids=True
+    ),
     "SqueezeBert": Traits(config_keys=_BERT),
     "Whisper": Traits(
         owns_post_processor=True,
@@ -108,6 +132,7 @@ _TRAITS = {
         keeps_its_vocabulary=True,
         shape=stock_shapes.gpt2,
     ),
+    "XLNet": Traits(pads_left=True, gives_type_ids=True),
 }
 
 # What a class can define and still be replaced by config keys.
@@ -133,9 +158,18 @@ def named(*names: str) -> Traits:
     return Traits._make(_first_set(values) for values in zip(*found, Traits(), strict=True))
 
 
+def bad_regexes() -> list[BadRegex]:
+    return [each.bad_regex for each in _TRAITS.values() if each.bad_regex]
+
+
 def forced_for(model_type: str | None) -> str:
     """Return the class that some release builds for this model type whatever the config names, or ""."""
     return matrix.read()["forced_classes"].get(model_type or "", "")
+
+
+def on_v4_for(model_type: str | None) -> str | None:
+    """Return the class that v4 has for a model type, where v5 has another."""
+    return next((name for name, types in matrix.read()["v4_classes"].items() if model_type in types), None)
 
 
 def plain_name(name: str) -> str:

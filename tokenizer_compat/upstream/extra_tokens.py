@@ -7,7 +7,7 @@
 
 from typing import Any, NamedTuple
 
-from .protocols import Arguments
+from .protocols import Arguments, FastTokenizer
 
 KEYS = ("additional_special_tokens", "extra_special_tokens", "model_specific_special_tokens")
 
@@ -34,3 +34,17 @@ def read(config: Arguments) -> ExtraTokens:
     listed += [token for token in (extra if isinstance(extra, list) else ()) if token not in listed]
     named = (extra if isinstance(extra, dict) else {}) | (specific or {})
     return ExtraTokens(listed, {key: token for key, own in named.items() if (token := config.get(key, own))})
+
+
+def listed_on(tokenizer: FastTokenizer) -> list[str]:
+    """Return the listed tokens of a live tokenizer."""
+    on_v4 = tokenizer._special_tokens_map.get("additional_special_tokens") or []
+    return list(map(str, vars(tokenizer).get("_extra_special_tokens", on_v4)))
+
+
+def list_on(tokenizer: FastTokenizer, tokens: list[str]) -> None:
+    """Set them, and change no list or dict in place, since the tokenizer may be a shallow copy."""
+    if "_extra_special_tokens" in vars(tokenizer):
+        vars(tokenizer)["_extra_special_tokens"] = tokens
+    else:
+        tokenizer._special_tokens_map = tokenizer._special_tokens_map | {"additional_special_tokens": tokens}

@@ -1,21 +1,21 @@
 """Adds tokens as literal text, and mends the ones that a saved file already holds."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from tokenizers import AddedToken, Tokenizer, normalizers
 
 from ..pipeline import components
 from ..pipeline.components import SPACE
-from . import alphabet, guards, letters, token_bytes
-
-Token: TypeAlias = str | AddedToken
+from . import alphabet, guards, letters, spacing, token_bytes
+from .spacing import Token
 
 
 class Added(NamedTuple):
     new_ids: int
     left_out: list[str]
+    letters: list[str]  # those that have an id in the model, under their byte-level spelling
 
 
 class Mended(NamedTuple):
@@ -102,11 +102,13 @@ def add(
     # The guards come first, so that no other thread ever decodes one of these tokens without them.
     if literal:
         guards.extend(backend, guards.LITERAL, literal)
-    if reading.prepends:
-        _match_inside_words(reading, accepted, new, special)
     if accepted:
-        add_plainly(accepted)
-    return Added(len(new) + letter_count, list(dict.fromkeys(left_out + stay_bytes)))
+        add_plainly(accepted if reading.byte_level else spacing.guarded(backend, accepted, special=special))
+    return Added(
+        len(new) + letter_count,
+        list(dict.fromkeys(left_out + stay_bytes)),
+        [x for x in wanted_letters if x not in stay_bytes],
+    )
 
 
 def _sort_out(reading: _Reading, colliding: list[Token], special: bool) -> tuple[list[str], list[str]]:
@@ -132,18 +134,6 @@ def _sort_out(reading: _Reading, colliding: list[Token], special: bool) -> tuple
         else:
             others.append(content)
     return found, others
-
-
-def _match_inside_words(reading: _Reading, tokens: list[Token], new: set[str], special: bool) -> None:
-    earlier = reading.backend.get_added_tokens_decoder().values() if len(new) < len(tokens) else ()
-    present = {token.content for token in earlier if token.normalized}  # these keep matching as they did
-    forms = []
-    for token in tokens:
-        if special and isinstance(token, AddedToken):
-            token.special = True  # as stock is about to do, which changes the default of `normalized`
-        if (not special if isinstance(token, str) else token.normalized) and str(token) not in present:
-            forms.append(reading.normalize(str(token)).removeprefix(SPACE))
-    guards.extend(reading.backend, guards.NO_PREFIX, filter(None, forms))
 
 
 def mend(backend: Tokenizer) -> Mended:
@@ -208,4 +198,26 @@ def shared_ids_message(tokens: list[str]) -> str:
     return (
         f"these added tokens share their id with other text, which cannot be mended after training: "
         f"{listing(tokens)}. Add them again, to the base model's tokenizer, with tokenizer_compat on."
+    )
+
+
+def settle_flags(backend: Tokenizer, contents: Iterable[str], special: Collection[str]) -> None:
+    """Make tokens that were added a second time behave as they will after a reload.
+
+    The backend saves a token's last flags, but goes on matching and skipping it by its earlier ones too. `special`
+    are the tokens that a load would make special whatever their flags.
+    """
+    added = {token.content: token for token in backend.get_added_tokens_decoder().values()}
+    named = [added[content] for content in contents if content in special and content in added]
+    backend.add_tokens([AddedToken(**token.__getstate__() | {"special": True}) for token in named if not token.special])
+    splits = backend.encode_special_tokens
+    backend.__setstate__(backend.__getstate__())
+    backend.encode_special_tokens = splits
+
+
+def letter_ids_message(backend: Tokenizer, letters: list[str]) -> str:
+    ids = ", ".join(f"{letter!r} is {backend.token_to_id(alphabet.spell(letter))}" for letter in letters[:50])
+    return (
+        f"convert_tokens_to_ids gives the id of a byte for a single letter, so take the letters' rows from here or "
+        f"from encode: {ids}"
     )

@@ -1,4 +1,7 @@
-"""A set of words as one regular expression, shaped as a trie so that a match does not try each word in turn."""
+"""A set of words as one regular expression, shaped as a trie so that a match does not try each word in turn.
+
+Of two words that match at one place, it takes the longer.
+"""
 
 import re
 from bisect import bisect_left, insort
@@ -56,7 +59,7 @@ class WordPattern:
         """Return the regex of the words in that range, less the first `known` characters, which they share."""
         words = self.words
         if stop - start <= _FEW or depth == _DEEPEST:
-            return "(?:" + "|".join([word[known:].translate(_ESCAPES) for word in words[start:stop]]) + ")"
+            return "(?:" + "|".join([word[known:].translate(_ESCAPES) for word in words[start:stop][::-1]]) + ")"
         key = words[start][:known]
         count, group = self._branches.get(key, (0, ""))
         if count == stop - start:
@@ -73,7 +76,7 @@ class WordPattern:
             rest = self._group(first, end, len(shared), depth + 1) if end - first > 1 else ""
             branches.append(shared[known:].translate(_ESCAPES) + rest)
             first = end
-        self._branches[key] = stop - start, "(?:" + "|".join(branches) + ")"
+        self._branches[key] = stop - start, "(?:" + "|".join(branches[::-1]) + ")"
         return self._branches[key][1]
 
 
