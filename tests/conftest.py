@@ -9,7 +9,7 @@ for variable in [name for name in os.environ if name.startswith("TOKENIZER_COMPA
     del os.environ[variable]
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
 
-import tokenizer_compat  # noqa: E402, F401
+import tokenizer_compat  # noqa: E402
 
 pytest_plugins = ["pytester"]
 
@@ -36,3 +36,18 @@ def said(caplog):
         return found
 
     return take
+
+
+@pytest.fixture
+def reinstall(monkeypatch):
+    """Call it with variables to switch the shim off and on again under them."""
+
+    def again(**variables):
+        tokenizer_compat.uninstall()
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        tokenizer_compat.install()
+
+    yield again
+    monkeypatch.undo()
+    again()

@@ -32,19 +32,6 @@ def is_fixed():
     return scope["is_fixed"]()
 
 
-@pytest.fixture
-def reinstall(monkeypatch):
-    def again(**variables):
-        tokenizer_compat.uninstall()
-        for name, value in variables.items():
-            monkeypatch.setenv(name, value)
-        tokenizer_compat.install()
-
-    yield again
-    monkeypatch.undo()
-    again()
-
-
 class TestStartUp:
     @pytest.mark.parametrize(
         ("first", "variables", "expected"),

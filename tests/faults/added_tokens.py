@@ -62,3 +62,7 @@ def retrained_keeps_old_ids(scratch):
     old = load(variant(scratch, "gpt2", edit=as_llama_3), transformers.PreTrainedTokenizerFast)
     new = old.train_new_from_iterator(["the ferry is late"] * 5, 300, show_progress=False)
     return new.encode("the")[0] == new.convert_tokens_to_ids("<|endoftext|>")
+
+
+def count_includes_old_ids(scratch):
+    return load("gpt2").add_tokens(["the"]) == 0

@@ -146,3 +146,7 @@ def mistral_advice(scratch):
     with mock.patch.object(logging.Logger, "handle") as handle:
         load(source)
     return not any("fix_mistral_regex" in call.args[0].getMessage() for call in handle.call_args_list)
+
+
+def default_changes_flags(scratch):
+    return load("roberta").added_tokens_decoder[50264] == from_file("roberta").get_added_tokens_decoder()[50264]

@@ -2,6 +2,8 @@
 
 import shutil
 
+import transformers
+
 from ..checkpoints import folder, read, variant
 from ..support import load
 
@@ -13,7 +15,7 @@ def saves_what_v4_cannot_read(scratch):
 
 
 def vocabulary_files_dropped(scratch):
-    load("t5").save_pretrained(scratch)
+    load("t5", transformers.PreTrainedTokenizerFast).save_pretrained(scratch)
     return (scratch / "spiece.model").exists()
 
 

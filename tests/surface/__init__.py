@@ -5,9 +5,9 @@ tests/test_same_everywhere.py compares releases.
 """
 
 import json
+import os
 import subprocess
 import sys
-import os
 
 from ..support import ROOT
 

@@ -1,4 +1,4 @@
-"""Prints, as JSON, what each step of each program gives on each checkpoint. It takes the programs' names, or runs all."""
+"""Prints, as JSON, what each step of each program gives on each checkpoint. It takes the names of programs."""
 
 import json
 import os

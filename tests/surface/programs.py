@@ -13,6 +13,7 @@ from tokenizers import AddedToken
 
 from ..lines import LINES
 from ..support import load
+from .recorder import packages_in_pickle
 
 TEXT, OTHER = "The ferry is late, again.", "Where is it?"
 LONG = " ".join(LINES[:3] * 3)
@@ -109,7 +110,7 @@ def results(tokenizer, step, rng, scratch):
         ],
         "indexed": lambda result: [result[0], result[:1], list(result), len(result), result.input_ids, repr(result)],
         "copied": lambda result: [copy.copy(result), copy.deepcopy(result), result.copy(), result | {"a": 1}],
-        "pickled": lambda result: [pickle.dumps(result), pickle.loads(pickle.dumps(result))],
+        "pickled": lambda result: [packages_in_pickle(result), pickle.loads(pickle.dumps(result))],
         "converted": lambda result: result.convert_to_tensors("np"),
         "changed": lambda result: [result["input_ids"][0].append(1), result["attention_mask"][0].append(0), result],
         "attributes": lambda result: [sorted(vars(result)), hasattr(result, "labels"), type(result).__module__],
@@ -175,12 +176,12 @@ def chats(tokenizer, step, rng, scratch):
 
 
 def copies(tokenizer, step, rng, scratch):
-    step("pickle", pickle.dumps, tokenizer)
+    step("pickle", packages_in_pickle, tokenizer)
     step("unpickled", lambda: pickle.loads(pickle.dumps(tokenizer))(TEXT, truncation=True, max_length=5))
     step("shallow", lambda: copy.copy(tokenizer)(TEXT))
     step(
         "state of the backend",
-        lambda: [pickle.dumps(vars(tokenizer._tokenizer)), copy.deepcopy(vars(tokenizer._tokenizer))][0],
+        lambda: [packages_in_pickle(vars(tokenizer._tokenizer)), copy.deepcopy(vars(tokenizer._tokenizer))][0],
     )
     names = "__call__ __len__ encode decode batch_decode add_tokens add_special_tokens save_pretrained from_pretrained "
     names += "apply_chat_template convert_ids_to_tokens convert_tokens_to_string train_new_from_iterator"
@@ -189,7 +190,7 @@ def copies(tokenizer, step, rng, scratch):
     for name, method in methods.items():
         step(f"{name} copied", lambda m=method: callable(copy.copy(functools.partial(m))) and copy.copy(m).__name__)
         if "." not in name:
-            step(f"{name} by class, pickled", pickle.dumps, getattr(type(tokenizer), name))
+            step(f"{name} by class, pickled", packages_in_pickle, getattr(type(tokenizer), name))
             step(
                 f"{name} described",
                 lambda m=method: [str(inspect.signature(m)), m.__doc__, m.__qualname__, inspect.ismethod(m)],

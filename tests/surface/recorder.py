@@ -1,9 +1,11 @@
 """Runs one step of a program, and writes down everything that its caller could see."""
 
 import hashlib
+import io
 import json
 import logging
-import pickletools
+import pickle
+import sys
 import warnings
 from collections.abc import Mapping
 
@@ -48,13 +50,31 @@ class Recorder(logging.Handler):
         return result
 
 
+def packages_in_pickle(value):
+    """Return the top-level packages that a process needs to unpickle the value."""
+    needed = set()
+
+    class Reader(pickle.Unpickler):
+        def find_class(self, module, name):
+            needed.add(module.partition(".")[0])
+            return super().find_class(module, name)
+
+    Reader(io.BytesIO(pickle.dumps(value))).load()
+    return sorted(needed - sys.stdlib_module_names)
+
+
 def plain(value):
     """Return JSON that tells apart any two values that a program could."""
-    kind = type(value).__name__
+    kind = value.__class__.__name__
     if isinstance(value, transformers.PreTrainedTokenizerBase):
         return kind
     if isinstance(value, transformers.BatchEncoding):
-        return {"type": kind, "data": plain(value.data), "n": value.n_sequences, "encodings": plain(value.encodings)}
+        return {
+            "type": kind,
+            "data": plain(value.data),
+            "n": getattr(value, "n_sequences", "none"),
+            "encodings": plain(value.encodings),
+        }
     if isinstance(value, tokenizers.Encoding):
         return {field: getattr(value, field) for field in _FIELDS} | {"overflowing": len(value.overflowing)}
     if isinstance(value, numpy.ndarray):
@@ -74,12 +94,6 @@ def plain(value):
         return {"keys": list(map(str, value)), **{f"[{key}]": plain(item) for key, item in value.items()}}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value] if kind == "list" else [kind, *map(plain, value)]
-    if isinstance(value, bytes):  # a pickle: the packages that it needs
-        names = [argument for _, argument, _ in pickletools.genops(value) if isinstance(argument, str)]
-        return sorted(
-            {name.partition(".")[0] for name in names if name.startswith(("tokenizer_", "wrapt", "fastokens"))}
-            - {"tokenizer_file", "tokenizer_class", "tokenizer_object", "tokenizer_padding", "tokenizer_truncation"}
-        )
     if value is None or type(value) in (bool, int, float, str):
         return value
     return repr(value) if isinstance(value, tokenizers.AddedToken | numpy.generic | range) else kind

@@ -12,7 +12,7 @@ from typing import Any
 from tokenizers import AddedToken, Tokenizer, models
 
 from ..patching import matrix
-from ..pipeline import comparison, components, edits, tokenizer_file
+from ..pipeline import comparison, components, edits, template, tokenizer_file
 from ..pipeline.schema import Pipeline, Step
 from ..upstream import classes, flags
 from ..upstream.protocols import Arguments, FastTokenizer
@@ -127,6 +127,8 @@ class Assembly:
         right = precedence.resolve(load, tokenizer, trusted, self._chosen_arguments)
         if load.traits.owns_post_processor:
             right["post_processor"] = after_init["post_processor"] = self._own_post_processor(tokenizer)
+        elif right["post_processor"] is None and template.adds_nothing(after_init["post_processor"]):
+            right["post_processor"] = after_init["post_processor"]  # v5's, which keeps padding out of `sequence_ids`
         components.write(backend, right, after_init)
 
         load.changes += comparison.changes(stocks, right, backend)

@@ -106,6 +106,11 @@ def renumbered(post_processor: Step | None, renames: Mapping[str, str], backend:
     return components.join("post_processor", steps)
 
 
+def adds_nothing(post_processor: Step | None) -> bool:
+    """Whether it leaves the ids, the type ids and the offsets as they are with no post-processor."""
+    return as_template(post_processor) == as_template(None)
+
+
 def trimming(post_processor: Step | None) -> list[bool]:
     """Return `add_prefix_space` of each step that trims offsets."""
     return [step["add_prefix_space"] for step in as_template(post_processor)[0] if step.get("trim_offsets")]
