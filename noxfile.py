@@ -129,8 +129,8 @@ def sanitize(session):
         "-fsanitize=address,undefined",
         "-fno-sanitize-recover=all",
     ]
-    sources = map(str, Path("tokenizer_compat/decoding/c").glob("*.c"))
-    output = str(copy / "tokenizer_compat" / "decoding" / "_decoder.so")
+    sources = map(str, Path("tokenizer_compat/c").glob("*.c"))
+    output = str(copy / "tokenizer_compat" / "_native.so")
     session.run("gcc", *flags, f"-I{sysconfig.get_path('include')}", *sources, "-o", output, external=True)
     runtimes = [
         subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True).strip()

@@ -22,9 +22,9 @@ class BuildWithExtras(build_py):
 setup(
     ext_modules=[
         Extension(
-            "tokenizer_compat.decoding._decoder",
-            sorted(glob("tokenizer_compat/decoding/c/*.c")),
-            depends=glob("tokenizer_compat/decoding/c/*.h"),
+            "tokenizer_compat._native",
+            sorted(glob("tokenizer_compat/c/*.c")),
+            depends=glob("tokenizer_compat/c/*.h"),
             optional=True,
         )
     ],

@@ -1,12 +1,14 @@
-"""The other decoders, each through the fastest call that it has for each shape of input."""
+"""The other tokenizers, each through the fastest call that it has for each shape of input."""
 
 import importlib.machinery
 import importlib.util
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy
 import tiktoken
+from transformers import AutoTokenizer
 
 from tokenizer_compat.vocabulary import token_bytes
 
@@ -53,4 +55,27 @@ def decoders(folder, backend, tokenizers_1):
             "lists": lambda rows: [encoding.decode(row) for row in rows],
             "array": lambda rows: [encoding.decode(row) for row in rows.tolist()],
         }
+    return found
+
+
+def drop_ins(folder, stock):
+    """Each replacement for a transformers tokenizer that is installed and takes this checkpoint."""
+
+    def with_fastokens():
+        fastokens = importlib.import_module("fastokens")
+        fastokens.patch_transformers()
+        try:
+            return AutoTokenizer.from_pretrained(folder)
+        finally:
+            fastokens.unpatch_transformers()
+
+    makers = {
+        "fastokens' patch": with_fastokens,
+        "gigatoken": lambda: importlib.import_module("gigatoken").Tokenizer(stock).as_hf(),
+        "tuetoken": lambda: importlib.import_module("tuetoken").AutoTokenizer.from_pretrained(str(folder)),
+    }
+    found = {}
+    for name, make in makers.items():
+        with suppress(Exception):
+            found[name] = make()
     return found

@@ -212,6 +212,6 @@ def test_explain(tmp_path):
     assert ids(tokenizer, change["example"]) != ids(stock(source), change["example"])
     tokenizer.add_tokens(["kuća"])
     assert "decoder" in str(tokenizer_compat.explain(tokenizer))
-    assert str(tokenizer_compat.explain(load("gpt2"))).endswith("the same as stock")
+    assert "the same as stock\n  encodes with the backend" in str(tokenizer_compat.explain(load("gpt2")))
     assert "not loaded with the fixes on" in str(tokenizer_compat.explain(stock("gpt2")))
     assert json.dumps(tokenizer_compat.explain(tokenizer).changes)

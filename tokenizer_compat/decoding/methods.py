@@ -3,17 +3,16 @@
 import inspect
 import sys
 from functools import update_wrapper
-from types import FunctionType, MethodDescriptorType
 from typing import Any
 
 import numpy
 from tokenizers import Tokenizer
 
+from .._native import Method
 from ..patching import matrix
 from ..patching.patcher import Patcher, definer, without_our_wrappers
-from ..upstream import clean_up
+from ..upstream import classes, clean_up
 from . import table
-from ._decoder import Method
 
 _CLEAN_UP = "clean_up_tokenization"
 _FEW = 48  # ids, up to which a list is the cheapest form of a tensor
@@ -53,12 +52,9 @@ def _replace(patcher: Patcher, cls: type, name: str, skipped: tuple[object, ...]
 
 def _stock(cls: type, name: str) -> tuple[str, object]:
     """Return a method's name and stock's function. The fast path would skip what another library put in its place."""
-    owner = definer(cls, name)
-    found = without_our_wrappers(getattr(owner, name))
-    is_stock = type(found) is FunctionType and found.__globals__.get("__name__") == owner.__module__
-    if not is_stock and type(found) is not MethodDescriptorType:
-        raise RuntimeError(f"another library has patched {owner.__name__}.{name}")
-    return name, found
+    if not classes.is_unpatched(cls, name):
+        raise RuntimeError(f"another library has patched {definer(cls, name).__name__}.{name}")
+    return name, without_our_wrappers(getattr(cls, name))
 
 
 def _stock_clean_up(cls: type) -> tuple[str, object]:

@@ -12,9 +12,9 @@ from ..patching import registry
 from ..upstream import wrappers
 from .rust_stream import RustStream
 
-if TYPE_CHECKING or find_spec(f"{__package__}._decoder"):
+if TYPE_CHECKING or find_spec("tokenizer_compat._native"):
+    from .._native import BYTE, ODD_FIRST, SPECIAL, Stream
     from . import table as tables
-    from ._decoder import BYTE, ODD_FIRST, SPECIAL, Stream
 
     if patcher := registry.patcher_if_on("fast_decode"):  # a stream needs no transformers
         tables.keep_fresh(patcher)

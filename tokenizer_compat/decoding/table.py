@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 from tokenizers import Tokenizer, models
 
+from .. import _native
+from .._native import BYTE, FOR_STOCK, ODD_FIRST, SPECIAL, TABLE
 from ..patching.patcher import Patcher
 from ..upstream import backend_watch
 from ..upstream.backend_watch import What
 from ..vocabulary import guards, token_bytes
 from ..vocabulary.token_bytes import Scheme
-from . import _decoder
-from ._decoder import BYTE, FOR_STOCK, ODD_FIRST, SPECIAL, TABLE
 
 Piece = tuple[bytes, int]  # what an id adds in mid-text, and its flags
 
@@ -20,7 +20,7 @@ _decode = Tokenizer.decode  # not the backend's own attribute, which CLIP replac
 _tables: "weakref.WeakValueDictionary[int, Table]" = weakref.WeakValueDictionary()
 
 
-class Table(_decoder.Table):
+class Table(_native.Table):
     """The bytes of each id that has been decoded so far. Ids past its size, as in a sparse vocabulary, go to stock."""
 
     scheme: Scheme

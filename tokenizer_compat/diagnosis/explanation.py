@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from ..patching import registry
 from ..pipeline import backends
 from ..pipeline.changes import Change, change
 from ..upstream import load_report, wrappers
+from ..upstream.protocols import FastTokenizer
 from ..vocabulary import guards
 
 
@@ -13,6 +15,7 @@ class Explanation:
     checkpoint: str
     left_to_stock: str | None  # the reason, if it was
     changes: list[Change]  # each has "kind", "component", "stock", "fixed" and "example"
+    encodes_with: str = "stock"  # the path that its calls take, and why
 
     def __str__(self) -> str:
         if self.left_to_stock:
@@ -22,7 +25,7 @@ class Explanation:
         for each in self.changes:
             lines += [f"  {each['component']}", f"    stock: {each['stock']}", f"    fixed: {each['fixed']}"]
             lines += [f"    shows on: {each['example']!r}"] if each["example"] is not None else []
-        return "\n".join(lines)
+        return "\n".join([*lines, f"  encodes with {self.encodes_with}"])
 
 
 def explain(tokenizer: object) -> Explanation:
@@ -42,6 +45,15 @@ def explain(tokenizer: object) -> Explanation:
             changes.append(
                 change("added_token_text", guard.component, "misreads added tokens", f"guards {len(words)}", words[0])
             )
+    path = _encoding_path(tokenizer)
     if report is None:
-        return Explanation(name, "it was not loaded with the fixes on", changes)
-    return Explanation(report["checkpoint"], report["left_to_stock"], changes)
+        return Explanation(name, "it was not loaded with the fixes on", changes, path)
+    return Explanation(report["checkpoint"], report["left_to_stock"], changes, path)
+
+
+def _encoding_path(tokenizer: FastTokenizer) -> str:
+    if (fix := registry.status()["fast_encode"]).state != "active":
+        return f"stock, since fast_encode is {fix}"
+    from ..encoding import lane  # which needs the extension
+
+    return lane.describe(tokenizer)

@@ -61,12 +61,15 @@ def keep_to_one_bos_unpatched() -> None:
     _with_one_bos.clear()
 
 
+def has_one_bos(tokenizer: FastTokenizer) -> bool:
+    """Whether BOS must not be added to a text that starts with it."""
+    return bool(getattr(tokenizer, "init_kwargs", {}).get(flags.NO_SECOND_BOS)) and load_report.is_fixed(tokenizer)
+
+
 def single_bos_of(tokenizer: FastTokenizer) -> str | None:
-    """Return the tokenizer's BOS, if it must not be added to a text that starts with it."""
-    if getattr(tokenizer, "init_kwargs", {}).get(flags.NO_SECOND_BOS) and load_report.is_fixed(tokenizer):
-        bos = tokenizer._special_tokens_map.get("bos_token")  # the attribute takes a microsecond
-        return str(bos) if bos else None
-    return None
+    """Return the BOS of such a tokenizer."""
+    bos = has_one_bos(tokenizer) and tokenizer._special_tokens_map.get("bos_token")  # the attribute is slow
+    return str(bos) if bos else None
 
 
 def _encode(seam: Patcher, stock: Function, tokenizer: FastTokenizer, /, *args: Any, **kwargs: Any) -> Any:

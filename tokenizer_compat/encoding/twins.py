@@ -4,9 +4,11 @@ A twin shares the backend's model and components, so all that it costs is a copy
 many as there have been calls at once, and they are dropped when the backend changes.
 """
 
+from collections.abc import Sequence
+from types import MethodDescriptorType
 from typing import Any
 
-from tokenizers import AddedToken, Tokenizer
+from tokenizers import AddedToken, Encoding, Tokenizer
 
 from ..upstream import backend_watch
 from . import settings as call_settings
@@ -36,9 +38,37 @@ class Loan:
         self._idle.append(self._twin)
 
 
+def encode_batch(
+    backend: Tokenizer, settings: Settings, rows: Sequence[Any], add_special_tokens: bool, *, only_ids: bool = False
+) -> list[Encoding]:
+    """Encode with these settings, on the backend itself if they are its own. `only_ids` skips offsets and words."""
+    method = Tokenizer.encode_batch_fast if only_ids else Tokenizer.encode_batch
+    encodings: list[Encoding]
+    if settings == call_settings.read(backend):
+        encodings = method(backend, rows, False, add_special_tokens)
+    else:
+        with Loan(backend, settings) as twin:
+            encodings = method(twin, rows, False, add_special_tokens)
+    return encodings
+
+
+def check(backend: Tokenizer, settings: Settings) -> None:
+    """Raise unless `encode_batch` can use these settings."""
+    if settings != call_settings.read(backend):
+        if not can_lend(backend):
+            raise ValueError("a twin would number the added tokens differently")
+        with Loan(backend, settings):
+            pass
+
+
+def is_patched(backend: Tokenizer) -> bool:
+    """Whether another library has replaced the method through which stock encodes."""
+    return "encode_batch" in backend.__dict__ or type(Tokenizer.encode_batch) is not MethodDescriptorType
+
+
 def can_lend(backend: Tokenizer) -> bool:
     """Whether a twin would encode as this backend does. Another library may have replaced it, or its methods."""
-    if type(backend) is not Tokenizer or not vars(backend).keys().isdisjoint(("encode", "encode_batch")):
+    if type(backend) is not Tokenizer or "encode_batch" in vars(backend):
         return False
     pool = _pool(backend)
     if "keeps_ids" not in pool:  # added tokens are numbered anew, which shows if the model was swapped under them

@@ -14,7 +14,7 @@ from tokenizers import AddedToken, Tokenizer, models
 from ..patching import matrix
 from ..pipeline import comparison, components, edits, template, tokenizer_file
 from ..pipeline.schema import Pipeline, Step
-from ..upstream import classes, flags
+from ..upstream import classes, flags, model_text
 from ..upstream.protocols import Arguments, FastTokenizer
 from . import precedence, v4_defaults
 from .initial_tokens import InitialTokens
@@ -134,6 +134,7 @@ class Assembly:
         load.changes += comparison.changes(stocks, right, backend)
         load.changes += self.tokens.changes(self.stock_rebuilds)
         flags.follow_pipeline(tokenizer, right)
+        model_text.remember(backend, self.path)
         self._tidy(tokenizer)
 
     def _pipeline_on_stock(self, after_init: Pipeline) -> Pipeline:

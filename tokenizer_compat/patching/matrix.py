@@ -43,6 +43,7 @@ class Matrix(TypedDict):
     """The tables of compat_matrix.toml, whose comments say what each means."""
 
     supported: dict[str, str]
+    engine: dict[str, str]
     seams: dict[str, dict[str, str]]
     fixes: dict[str, _FixRow]
     behaviours: dict[str, dict[str, str]]

@@ -18,19 +18,19 @@ class Scoped(Generic[T]):
     """A value for the current thread or task. A thread that is started meanwhile does not see it, on any Python."""
 
     def __init__(self, name: str) -> None:
-        self._variable: ContextVar[tuple[T | None, int]] = ContextVar(f"tokenizer_compat_{name}", default=(None, 0))
+        self.variable: ContextVar[tuple[T | None, int] | None] = ContextVar(f"tokenizer_compat_{name}", default=None)
 
     def get(self) -> T | None:
-        value, thread = self._variable.get()
-        return None if _THREADS_INHERIT and thread != get_ident() else value
+        entry = self.variable.get()
+        return None if entry is None or (_THREADS_INHERIT and entry[1] != get_ident()) else entry[0]
 
     @contextmanager
     def set(self, value: T | None) -> Iterator[None]:
-        token = self._variable.set((value, get_ident()))
+        token = self.variable.set((value, get_ident()))
         try:
             yield
         finally:
-            self._variable.reset(token)
+            self.variable.reset(token)
 
 
 # False inside `disabled()`. True in a rehearsal: a load or save that is made only to see what the fixes would do.

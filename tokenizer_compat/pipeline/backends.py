@@ -7,7 +7,7 @@ from typing import Any
 from tokenizers import Tokenizer
 from tokenizers.implementations import BaseTokenizer
 
-_CACHE = "_derived"
+_CACHE = "_derived"  # its key in `vars(backend)`, which the extension knows too
 
 
 class _Cache(dict[str, Any]):

@@ -71,6 +71,15 @@ def read_model(model: models.Model) -> Model:
     return cast(Model, {"type": kind} | flags)
 
 
+def write_model(model: models.Model, flags: Model) -> None:
+    """Give a model these flags, in place."""
+    for flag in MODEL_FLAGS.get(flags["type"], ()):
+        if ((value := getattr(model, flag)) or None) != (flags.get(flag) or None):
+            setattr(model, flag, flags.get(flag, False if isinstance(value, bool) else None))
+            if flags["type"] == "BPE":
+                model._clear_cache()
+
+
 def write(backend: Tokenizer, wanted: Pipeline, current: Pipeline | None = None) -> None:
     """Set the components of `wanted`, except those that `current` shows to be there already."""
     for name in COMPONENTS:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
+from types import GetSetDescriptorType
 from typing import Any, Literal, get_args
 
-from tokenizers import Tokenizer, decoders
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from ..patching.patcher import Function, Patcher
 from ..pipeline import backends
 
-What = Literal["added_tokens", "model", "normalizer", "pre_tokenizer", "decoder"]
+What = Literal["added_tokens", "model", "normalizer", "pre_tokenizer", "post_processor", "decoder"]
 EVERYTHING: tuple[What, ...] = get_args(What)
 # The backend is None where the change is to something that several backends may share.
 Listener = Callable[["Tokenizer | None", Collection[What]], None]
@@ -37,6 +38,24 @@ def start(patcher: Patcher, listener: Listener | None = None) -> None:
     if listener and not is_listening(listener):
         _watch.listeners.append(listener)
         patcher.on_detach(partial(_watch.listeners.remove, listener))
+
+
+def watch_components(patcher: Patcher, action: Callable[[], None]) -> None:
+    """Call `action` after any model, normalizer, pre-tokenizer or post-processor has been changed in place."""
+
+    def changing(stock: Function, /, *args: Any) -> None:
+        try:
+            stock(*args)
+        finally:
+            action()
+
+    modules = (models, normalizers, pre_tokenizers, processors)
+    for cls in {cls for module in modules for cls in vars(module).values() if isinstance(cls, type)}:
+        for name, stock in list(vars(cls).items()):
+            if name == "__setitem__":
+                patcher.wrap(cls, name, changing, always=True)
+            elif type(stock) is GetSetDescriptorType and not name.startswith("_"):
+                patcher.replace(cls, name, property(stock.__get__, partial(changing, stock.__set__), doc=stock.__doc__))
 
 
 def is_listening(listener: Listener) -> bool:

@@ -2,9 +2,11 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
+from types import FunctionType, MethodDescriptorType
 from typing import NamedTuple
 
 from ..patching import matrix
+from ..patching.patcher import definer, without_our_wrappers
 from . import stock_shapes
 from .protocols import Arguments
 
@@ -182,6 +184,14 @@ def is_generic(name: str) -> bool:
 
 def is_stock(cls: type) -> bool:
     return cls.__module__.startswith("transformers.")
+
+
+def is_unpatched(cls: type, name: str) -> bool:
+    """Whether a method is the one that its class was written with, apart from the shim's own wrappers."""
+    owner = definer(cls, name)
+    found = without_our_wrappers(getattr(owner, name))
+    is_own_function = type(found) is FunctionType and found.__globals__.get("__name__") == owner.__module__
+    return is_own_function or type(found) is MethodDescriptorType
 
 
 def lineage(cls: type) -> list[str]:

@@ -143,7 +143,7 @@ static PyType_Slot table_slots[] = {
 };
 
 PyType_Spec table_spec = {
-    .name = "tokenizer_compat.decoding._decoder.Table",
+    .name = "tokenizer_compat._native.Table",
     .basicsize = sizeof(Table),
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
     .slots = table_slots,

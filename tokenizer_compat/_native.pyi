@@ -4,6 +4,7 @@ from typing import Any, SupportsIndex, final
 from typing_extensions import Self
 
 TABLE: str  # the key under which a backend's __dict__ has its table
+SHORTCUTS: str  # the key under which a backend's cache has a tuple of them
 SPECIAL: int
 BYTE: int
 ODD_FIRST: int
@@ -45,3 +46,12 @@ class Stream:
     _is_steady: bool
     _pending: bytes
     def step(self, tokenizer: object, id: SupportsIndex | Iterable[SupportsIndex]) -> str | None: ...
+
+@final
+class Shortcut:
+    """Is good until an attribute of the tokenizer, the backend or their classes is set. See encoding/shortcuts.py."""
+
+    def __new__(cls, tokenizer: object, backend: object, recipe: tuple[object, ...], /) -> Shortcut: ...
+
+def take_shortcut(tokenizer: object, text: object, options: dict[str, Any], only_ids: bool, /) -> Any:
+    """Return the call's result; or None if no shortcut is good for it, or False if that one declines the text."""

@@ -1,6 +1,6 @@
 /* The decoder: a table of each id's text (table.c), the text of a row of ids (text.c, clean_up.c), `decode` and
  * `batch_decode` (method.c, checks.c, input.c), and the common step of a DecodeStream (stream.c). What a token's bytes
- * are is decided in Python, in table.py.
+ * are is decided in Python, in table.py. shortcut.c is no part of it: that is glue for encoding.
  *
  * An entry is written once, under the table's lock, and never moves, so reading takes no lock. When a tokenizer
  * changes, its table is replaced. Ids are copied before they are used, so other threads may change a list. */
@@ -66,11 +66,29 @@ typedef struct {
 } Table;
 
 /* The names that the module has interned. */
-enum { TABLE, BACKEND, FILL, SLOW_STEP, SKIP_SPECIAL, CLEAN_UP, SPACES_BETWEEN, NAMES };
+enum {
+    TABLE,
+    BACKEND,
+    FILL,
+    SLOW_STEP,
+    SKIP_SPECIAL,
+    CLEAN_UP,
+    SPACES_BETWEEN,
+    CACHE,
+    SHORTCUTS,
+    IS_CURRENT,
+    ENCODE,
+    IDS,
+    SOURCE,
+    DATA,
+    ENCODINGS,
+    N_SEQUENCES,
+    NAMES
+};
 
 typedef struct {
-    PyTypeObject *table_type;
-    PyObject *names[NAMES];
+    PyTypeObject *table_type, *shortcut_type;
+    PyObject *names[NAMES], *no_arguments;
     Watchers watchers;
 } State;
 
@@ -83,8 +101,9 @@ typedef struct {
     PyObject *clean_up; /* a tuple of the bytes that lose their spaces, or NULL */
 } Row;
 
-HIDDEN extern PyType_Spec table_spec, method_spec, stream_spec;
+HIDDEN extern PyType_Spec table_spec, method_spec, stream_spec, shortcut_spec;
 
+HIDDEN PyObject *take_shortcut(PyObject *module, PyObject *const *args, Py_ssize_t count);
 HIDDEN Outcome find_table(const State *state, PyObject *backend, PyObject *backend_dict, Table **table);
 HIDDEN Outcome row_text(const Row *row, PyObject **text);
 HIDDEN void keep_text(Table *table, PyObject * SHARED * slot, PyObject *text);

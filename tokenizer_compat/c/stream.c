@@ -149,7 +149,7 @@ static PyType_Slot stream_slots[] = {
 };
 
 PyType_Spec stream_spec = {
-    .name = "tokenizer_compat.decoding._decoder.Stream",
+    .name = "tokenizer_compat._native.Stream",
     .basicsize = sizeof(Stream),
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_IMMUTABLETYPE,
     .slots = stream_slots,

@@ -156,7 +156,7 @@ static PyType_Slot method_slots[] = {
 };
 
 PyType_Spec method_spec = {
-    .name = "tokenizer_compat.decoding._decoder.Method",
+    .name = "tokenizer_compat._native.Method",
     .basicsize = sizeof(Method),
     .flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR |
              Py_TPFLAGS_IMMUTABLETYPE,

@@ -3,7 +3,7 @@
 
 enum { ONE_ID = 1, ROW = 2, BATCH = 4 }; /* the shapes of input */
 
-/* What Python gives to a Method: see `Method` in _decoder.pyi. */
+/* What Python gives to a Method: see `Method` in _native.pyi. */
 enum {
     STOCK,
     FIRST_NAME,
