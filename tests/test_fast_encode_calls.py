@@ -11,6 +11,7 @@ import pytest
 from tokenizers import processors
 
 from .fast_encoding import assert_same, needs_fastokens, on_fastokens, plain, slowly, warm
+from .lines import LINES
 from .support import load
 
 TEXTS = [
@@ -39,11 +40,12 @@ CHOICES = {
 }
 RARE = {
     "stride": [0, 2],
+    "text_pair_target": [None, "Nein"],
     "verbose": [False],
     "split_special_tokens": [True, False],
     "return_overflowing_tokens": [True, False],
-    "is_split_into_words": [False],
-    "text_target": [None, "Ja"],
+    "is_split_into_words": [False, True, 1],
+    "text_target": [None, "Ja", ["Ja", "Nein doch"]],
     "unknown": [1],
 }
 
@@ -66,7 +68,7 @@ def random_call(choose):
     count = choose.choice([None, None, None, 0, 1, 2, 3, 7])
     args = [texts(1)[0] if count is None else choose.choice([list, tuple])(texts(count)) for _ in "ab"]
     options = {name: choose.choice(values) for name, values in CHOICES.items() if choose.random() < 0.3}
-    options |= {name: choose.choice(values) for name, values in RARE.items() if choose.random() < 0.04}
+    options |= {name: choose.choice(values) for name, values in RARE.items() if choose.random() < 0.07}
     if choose.random() < 0.4:
         options |= {"padding": True, "return_tensors": "np"}
     if choose.random() < 0.3:
@@ -101,11 +103,25 @@ def test_seeded_calls(name, capfd):
         ((), {"text": "a", "text_pair": "b"}),
         ((), {"text_target": "a"}),
         (("a",), {"text": "b"}),
+        ((None,), {"text_target": None}),
+        *(
+            (args, {"is_split_into_words": True})
+            for args in [("a",), ([],), ([[]],), (["a"], []), (["a"], ["b"]), ([["a"], ["b", "c"]],), ([[1]],)]
+        ),
+        (([["a"]], [["b"]]), {"is_split_into_words": True, "padding": True, "return_tensors": "np"}),
+        (("a b c d e f g",), {"return_overflowing_tokens": True, "truncation": True, "max_length": 5, "stride": 1}),
     ],
 )
-@pytest.mark.parametrize("method", ["__call__", "encode"])
+@pytest.mark.parametrize("method", ["__call__", "encode", "tokenize"])
 def test_odd_arguments(args, options, method):
-    assert_same(ready("gpt2"), *args, method=method, **options)
+    for name in ("gpt2", "bert"):
+        assert_same(ready(name), *args, method=method, **options)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "roberta", "sentencepiece", "bert", "t5"])
+def test_tokenize(name):
+    for text in [*TEXTS, *LINES, "so  <mask> far"]:
+        assert_same(ready(name), text, method="tokenize")
 
 
 def details(result):

@@ -2,7 +2,7 @@
 
 import inspect
 import sys
-from functools import update_wrapper
+from functools import partial, update_wrapper
 from typing import Any
 
 import numpy
@@ -10,9 +10,9 @@ from tokenizers import Tokenizer
 
 from .._native import Method
 from ..patching import matrix
-from ..patching.patcher import Patcher, definer, without_our_wrappers
+from ..patching.patcher import Function, Patcher, definer, without_our_wrappers
 from ..upstream import classes, clean_up
-from . import table
+from . import conversions, table
 
 _CLEAN_UP = "clean_up_tokenization"
 _FEW = 48  # ids, up to which a list is the cheapest form of a tensor
@@ -24,25 +24,41 @@ def attach(patcher: Patcher, fast_class: type) -> None:
     takes_batch = matrix.stock_does("decodes_batches_in_decode")
     decode = _replace(patcher, fast_class, "decode", skipped, takes_row=True, takes_batch=takes_batch)
     _replace(patcher, fast_class, "batch_decode", (*skipped, "decode", decode), takes_row=False, takes_batch=True)
+    bare = _method(fast_class, lambda tokenizer, ids, **options: None, (), (), takes_row=True, takes_batch=False)
+    conversions.attach(patcher, fast_class, bare)
+
+
+def _method(
+    cls: type, stock: Function, skipped: tuple[object, ...], skipped_in_backend: tuple[object, ...], **takes: bool
+) -> Method:
+    return Method(
+        stock,
+        first_name=list(inspect.signature(stock).parameters)[1],
+        skipped=skipped,
+        skipped_in_backend=skipped_in_backend,
+        clean_up_method=_stock_clean_up(cls),
+        clean_up_patterns=tuple(pattern.encode() for pattern in clean_up.PATTERNS),
+        clean_up_bpe=clean_up.BPE_FLAG,
+        make_table=table.make,
+        convert=_convert,
+        unwrap=partial(_unwrap, cls),
+        **takes,
+    )
+
+
+def _unwrap(fast_class: Any, found: Any) -> object:
+    """Return what does the work of a method. Whisper's `_decode` adds none in any call that the C takes."""
+    found = without_our_wrappers(found)
+    module = getattr(found, "__globals__", {}).get("__name__", "")
+    is_whispers = module.startswith("transformers.models.whisper.") and found.__name__ == "_decode"
+    return without_our_wrappers(fast_class._decode) if is_whispers else found
 
 
 def _replace(patcher: Patcher, cls: type, name: str, skipped: tuple[object, ...], **takes: bool) -> Method:
     owner = definer(cls, name)
     _stock(cls, name)
     stock = vars(owner)[name]
-    method = Method(
-        stock,
-        first_name=list(inspect.signature(stock).parameters)[1],
-        skipped=skipped,
-        skipped_in_backend=_stock(Tokenizer, "decode"),
-        clean_up_method=_stock_clean_up(cls),
-        clean_up_patterns=tuple(pattern.encode() for pattern in clean_up.PATTERNS),
-        clean_up_bpe=clean_up.BPE_FLAG,
-        make_table=table.make,
-        convert=_convert,
-        unwrap=without_our_wrappers,
-        **takes,
-    )
+    method = _method(cls, stock, skipped, _stock(Tokenizer, "decode"), **takes)
     update_wrapper(method, stock)
     # dill pickles a bound method's function; by name, it needs nothing of this package.
     vars(method)["__reduce_ex__"] = lambda protocol: (getattr, (owner, name))

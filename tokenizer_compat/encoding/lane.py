@@ -7,6 +7,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from .._native import SHORTCUTS
+from ..patching import matrix
 from ..patching.patcher import definer
 from ..pipeline import backends
 from ..upstream import classes
@@ -17,7 +18,8 @@ from .plan import Plan
 
 _MOST_PLANS = 256
 _SKIPPED = ("_encode_plus", "_get_padding_truncation_strategies", "set_truncation_and_padding", "_convert_encoding")
-_ALSO_SKIPPED_IN_V4 = ("_call_one", "encode_plus", "batch_encode_plus", "_batch_encode_plus")
+_SWITCHES = ("_switch_to_input_mode", "_switch_to_target_mode")
+_ALSO_SKIPPED_IN_V4 = ("_call_one", "encode_plus", "batch_encode_plus", "_batch_encode_plus", *_SWITCHES)
 
 
 @lru_cache(maxsize=4 * _MOST_PLANS, typed=True)  # stock takes True and refuses 1
@@ -33,7 +35,7 @@ class Lane:
 
     def __init__(self, cls: type, backend: Tokenizer) -> None:
         self.cls = cls
-        self.skipped = _SKIPPED + _ALSO_SKIPPED_IN_V4 * hasattr(cls, "_call_one")
+        self.skipped = _SKIPPED + (() if matrix.stock_does("encodes_batches_in_encode_plus") else _ALSO_SKIPPED_IN_V4)
         self._read_methods = attrgetter(*self.skipped)
         self._methods = self._read_methods(cls)
         self._why_not = _why_not(cls, self.skipped)
@@ -53,9 +55,7 @@ class Lane:
 
 
 def plan_for(tokenizer: Any, options: Arguments) -> Plan:
-    """Return the plan for a call, having checked all that it rests on. Raises if stock must answer."""
-    if type(tokenizer._tokenizer) is not Tokenizer:
-        raise Declined
+    """Return the plan for a call on a real backend, having checked all it rests on. Raises if stock must answer."""
     lane = _of(tokenizer)
     if lane.why_not(tokenizer):
         raise Declined
@@ -87,7 +87,9 @@ def _of(tokenizer: FastTokenizer) -> Lane:
 
 
 def _why_not(cls: type, skipped: tuple[str, ...]) -> str | None:
-    if not any(classes.is_generic(name) for name in classes.lineage(cls)) or hasattr(cls, "_switch_to_input_mode"):
+    owners = [definer(cls, name) for name in _SWITCHES if hasattr(cls, name)]
+    is_fast = any(classes.is_generic(name) for name in classes.lineage(cls))
+    if not is_fast or any(owner not in classes.generic_base(cls).__mro__ for owner in owners):
         return "its class sets up each call itself"
     for name in skipped:
         owner = definer(cls, name)

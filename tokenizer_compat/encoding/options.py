@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..patching import matrix
 from ..upstream import stand_ins
 from ..upstream.protocols import Arguments
 from . import twins
@@ -20,23 +21,25 @@ _DEFAULTS: Arguments = {
     "add_special_tokens": True,
     "padding": False,
     "verbose": True,
+    "is_split_into_words": False,
+    "return_overflowing_tokens": False,
     "stride": 0,
     **dict.fromkeys(("truncation", "max_length", "pad_to_multiple_of", "padding_side", "return_tensors")),
     **dict.fromkeys((*_KEY_OPTIONS.values(), "return_length")),
 }
-_MUST_BE_OFF = ("is_split_into_words", "return_overflowing_tokens", "text_target", "text_pair_target")
 
 
 def with_defaults(tokenizer: Any, options: Arguments) -> Arguments:
     """Return the value of every option that is covered, or decline the call."""
-    must_be_off = _MUST_BE_OFF + ("sanitize_control_tokens",) * hasattr(tokenizer, "sanitize_control_tokens")
     defaults = _DEFAULTS | {"split_special_tokens": tokenizer.split_special_tokens}
     for name in options.keys() - defaults.keys():
-        off = None if name.startswith("text") else False
-        if name not in must_be_off or options[name] is not off:
+        if name != "sanitize_control_tokens" or options[name] is not False or not hasattr(tokenizer, name):
             raise Declined
     given = defaults | options
-    if type(given["add_special_tokens"]) is not bool or type(given["split_special_tokens"]) is not bool:
+    flags = ("add_special_tokens", "split_special_tokens", "is_split_into_words", "return_overflowing_tokens")
+    if any(type(given[flag]) is not bool for flag in flags):
+        raise Declined
+    if given["return_overflowing_tokens"] and matrix.holds("overflow_windows"):
         raise Declined
     truncates = given["truncation"] not in (None, False, "do_not_truncate")
     if given["padding"] is True and given["max_length"] is not None and not truncates:

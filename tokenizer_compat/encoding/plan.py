@@ -9,8 +9,9 @@ from typing import Any
 from tokenizers import Encoding, Tokenizer
 
 from ..patching import matrix
+from ..upstream import answers
 from ..upstream.protocols import Arguments
-from . import engine, options, seam, single_bos, tensors, twins
+from . import engine, inputs, options, seam, single_bos, tensors, twins
 from .layout import Declined, Layout
 from .lazy_encodings import LazyEncodings
 from .settings import Settings
@@ -44,7 +45,9 @@ class Plan:
         self.keys = options.result_keys(tokenizer, given)
         self.tensors = given["return_tensors"]
         self.has_lengths = bool(given["return_length"])
-        self._is_lazy = "offset_mapping" not in self.keys and not snapshot.why_not_repeatable()
+        self._is_split, self._has_windows = given["is_split_into_words"], given["return_overflowing_tokens"]
+        needs_backend = "offset_mapping" in self.keys or self._is_split or self._has_windows
+        self._is_lazy = not needs_backend and not snapshot.why_not_repeatable()
         self._fits_engine = self._is_lazy and not self.settings.splits_special_tokens
         self.layouts: dict[int, Layout | None] = {}  # for one text and for a pair, once there is an engine
         self.result_class = sys.modules["transformers.tokenization_utils_base"].BatchEncoding
@@ -62,18 +65,25 @@ class Plan:
             and self._needs_one_bos == (self.add_special_tokens and seam.has_one_bos(tokenizer))
         )
 
-    def run(self, tokenizer: Any, text: object, text_pair: object) -> Any:
+    def run(self, tokenizer: Any, text: Any, text_pair: object) -> Any:
         """Return the `BatchEncoding` for a text or a batch, with or without pairs."""
         backend = tokenizer._tokenizer
-        texts = _columns(text, text_pair)
+        texts, is_batch = (
+            inputs.of_words(tokenizer, text, text_pair) if self._is_split else inputs.of_texts(text, text_pair)
+        )
         if self.bos and any(single_bos.starts_with(each, self.bos) for each in texts[0]):
             raise Declined
         rows: Sequence[Input] = texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))
         encodings: LazyEncodings | list[Encoding] = LazyEncodings()
-        data = self._by_engine(backend, texts) if self._fits_engine else None
+        data, samples = self._by_engine(backend, texts) if self._fits_engine else None, None
         if data is None:
             is_lazy = self._is_lazy and self.snapshot.times_asked < 2  # or the program would pay for both
-            encoded = twins.encode_batch(backend, self.settings, rows, self.add_special_tokens, only_ids=is_lazy)
+            how = {"only_ids": is_lazy, "is_split": self._is_split}
+            encoded = twins.encode_batch(backend, self.settings, rows, self.add_special_tokens, **how)
+            if self._has_windows:
+                windows = [[each, *each.overflowing] for each in encoded]
+                encoded = [window for of_row in windows for window in of_row]
+                samples = [i for i, of_row in enumerate(windows) for _ in of_row]
             data = {key: list(map(_FIELDS[key], encoded)) for key in self.keys}
             encodings = encodings if is_lazy else encoded
         if isinstance(encodings, LazyEncodings):
@@ -85,11 +95,25 @@ class Plan:
             tokenizer._eventual_warn_about_too_long_sequence(too_long, None, True)
         if self.has_lengths:
             data["length"] = list(map(len, ids))
-        if isinstance(text, str) and self.tensors is None:
+        if samples:
+            data["overflow_to_sample_mapping"] = samples
+        elif not is_batch and self.tensors is None:
             data = {key: value if key == "length" else value[0] for key, value in data.items()}
         result = object.__new__(self.result_class)
         result.data, result._encodings, result._n_sequences = data, encodings, len(texts)
         return result if self.tensors is None else tensors.convert(result, self.tensors)
+
+    def tokens(self, tokenizer: Any, text: str) -> list[str]:
+        """Return the tokens of one text, for a plan that adds no special tokens."""
+        backend = tokenizer._tokenizer
+        ids = found["input_ids"][0] if self._fits_engine and (found := self._by_engine(backend, [[text]])) else None
+        if ids and len(ids) > 1 and self.snapshot.added.keys().isdisjoint(ids):  # an added token shows as it was typed
+            tokens = answers.tokens_of(backend, ids)
+        else:
+            tokens = twins.encode_batch(backend, self.settings, [text], False)[0].tokens
+        if len(tokens) > self.warns_above:
+            tokenizer._eventual_warn_about_too_long_sequence(tokens, None, True)
+        return tokens
 
     def _by_engine(self, backend: Tokenizer, texts: list[list[str]]) -> dict[str, Any] | None:
         if not self.engine.encode:
@@ -113,17 +137,3 @@ class Plan:
                 (example,) = twins.encode_batch(backend, Settings(), [row], self.add_special_tokens)
                 self.layouts[n_sequences] = Layout.like(example, self.settings)
         return self.layouts[n_sequences]
-
-
-def _columns(text: object, text_pair: object) -> list[list[str]]:
-    """Return the first texts and, if there are pairs, the second, as lists that the caller cannot change."""
-    if isinstance(text, str) and (text_pair is None or isinstance(text_pair, str)):
-        return [[text], [text_pair]] if text_pair else [[text]]
-    columns: list[list[str]] = []
-    for column in (text,) if text_pair is None else (text, text_pair):
-        if not isinstance(column, (list, tuple)):
-            raise Declined
-        columns.append(list(column))
-        if set(map(type, columns[-1])) != {str} or len(column) != len(columns[0]):
-            raise Declined
-    return columns

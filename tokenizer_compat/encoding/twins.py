@@ -39,16 +39,22 @@ class Loan:
 
 
 def encode_batch(
-    backend: Tokenizer, settings: Settings, rows: Sequence[Any], add_special_tokens: bool, *, only_ids: bool = False
+    backend: Tokenizer,
+    settings: Settings,
+    rows: Sequence[Any],
+    add_special_tokens: bool,
+    *,
+    only_ids: bool = False,
+    is_split: bool = False,
 ) -> list[Encoding]:
     """Encode with these settings, on the backend itself if they are its own. `only_ids` skips offsets and words."""
     method = Tokenizer.encode_batch_fast if only_ids else Tokenizer.encode_batch
     encodings: list[Encoding]
     if settings == call_settings.read(backend):
-        encodings = method(backend, rows, False, add_special_tokens)
+        encodings = method(backend, rows, is_split, add_special_tokens)
     else:
         with Loan(backend, settings) as twin:
-            encodings = method(twin, rows, False, add_special_tokens)
+            encodings = method(twin, rows, is_split, add_special_tokens)
     return encodings
 
 
