@@ -10,6 +10,8 @@ PAGE = Path(__file__).parents[1] / "docs" / "compatibility.md"
 
 
 def _releases(fault):
+    if package := (row := matrix.read()["faults"][fault]).get("versions_of"):
+        return f"{package} {' or '.join(row['versions'])}"
     tested = matrix.read()["releases"]["tested"]
     runs = [list(run) for has, run in groupby(tested, lambda release: matrix.stock_has(fault, release)) if has]
     return (
@@ -25,7 +27,7 @@ def page():
     fixes = [
         [
             f"`{fix.name}`",
-            f"{fix.package} {fix.versions or matrix.read()['supported'][fix.package]}".strip(),
+            f"{fix.versions_of} {fix.versions or matrix.read()['supported'][fix.package]}".strip(),
             " ".join([fix.summary, *(f"[Report]({url})" for url in fix.reports)]),
         ]
         for fix in matrix.fixes().values()

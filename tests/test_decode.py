@@ -22,11 +22,18 @@ from tokenizers import Tokenizer, decoders, models, trainers
 
 import tokenizer_compat
 
-from . import decode_fuzzer
+from . import decode_fuzzer, support
 from .checkpoints import ALPHABET, variant
-from .support import LINES, fast_class, ids, load
+from .support import LINES, fast_class, ids
 
 ROW = [464, 2068, 764, 50256, 165, 229]
+
+
+def load(*args, **kwargs):
+    """Load, and get past the first ids, which go to stock."""
+    tokenizer = support.load(*args, **kwargs)
+    tokenizer.decode([0] * 2000)
+    return tokenizer
 
 
 @pytest.fixture(scope="module")
@@ -356,3 +363,9 @@ def test_a_table_that_was_copied_to_another_backend_is_not_used(gpt2):
     gpt2.decode(ROW)
     vars(other.backend_tokenizer).update(vars(gpt2.backend_tokenizer))
     assert other.decode(ROW[:2]) == expected
+
+
+def test_the_first_ids_after_a_load_go_to_stock():
+    tokenizer, row = support.load("gpt2"), list(range(500))
+    assert not runs_in_c(lambda: tokenizer.decode(row))
+    assert runs_in_c(lambda: tokenizer.decode(row))

@@ -1,6 +1,7 @@
 """Each fault is gone with the shim, and is there on stock exactly where the matrix says."""
 
 import json
+from importlib.util import find_spec
 
 import pytest
 from transformers.models.auto import tokenization_auto
@@ -10,7 +11,12 @@ from tokenizer_compat.patching import matrix, switch
 from . import faults, matrix_tables
 from .support import ROOT, run_python
 
-CHECKS = faults.checks()
+ROWS = matrix.read()["faults"]
+CHECKS = {
+    name: check
+    for name, check in faults.checks().items()
+    if find_spec(matrix.fixes()[ROWS[name]["fix"]].requires or "transformers")
+}
 
 
 @pytest.mark.parametrize("name", CHECKS)
@@ -19,17 +25,20 @@ def test_the_shim_fixes_it(name, tmp_path):
 
 
 def test_stock_has_those_that_the_matrix_says():
-    done = run_python("import runpy; runpy.run_module('tests.faults', run_name='__main__')", cwd=ROOT)
+    done = run_python("import runpy; runpy.run_module('tests.faults', run_name='__main__')", *CHECKS, cwd=ROOT)
     assert set(json.loads(done.stdout.splitlines()[-1])) == set(filter(matrix.holds, CHECKS))
 
 
 def test_each_fault_has_a_check_and_a_fix_that_covers_its_releases():
-    rows = matrix.read()["faults"]
-    assert rows.keys() == CHECKS.keys()
-    for name, row in rows.items():
-        affected = [release for release in matrix.read()["releases"]["tested"] if matrix.stock_has(name, release)]
-        assert affected, name
-        assert all(matrix.within(release, matrix.fixes()[row["fix"]].versions) for release in affected), name
+    assert ROWS.keys() == faults.checks().keys()
+    for name, row in ROWS.items():
+        fix = matrix.fixes()[row["fix"]]
+        assert row.get("versions_of", "transformers") == fix.versions_of, name
+        if fix.versions_of == "transformers":
+            affected = [release for release in matrix.read()["releases"]["tested"] if matrix.stock_has(name, release)]
+            assert affected and all(matrix.within(release, fix.versions) for release in affected), name
+        else:
+            assert row["versions"] == [fix.versions], name
 
 
 def test_start_up_watches_the_packages_of_the_matrix():

@@ -57,6 +57,7 @@ typedef struct {
     PyObject_HEAD
     const void *backend; /* the one that it is for; only compared */
     SHARED int is_open;  /* false until the rest is set, and again once the backend has changed */
+    SHARED int grace;    /* how many more ids go to stock */
     int byte_fallback, strips_first_space, is_bpe;
     uint32_t size, filled;   /* the number of ids that it has room for, and of entries */
     SHARED uint32_t *places; /* by id: where its entry is, or 0 */

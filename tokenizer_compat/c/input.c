@@ -1,7 +1,20 @@
 /* Reads the ids of a call, from an int, lists or an array, and decodes each row. */
 #include "method.h"
 
-enum { FEW_IDS = 1024, AHEAD = 64 };
+enum { FEW_IDS = 1024, AHEAD = 64, COST_OF_A_CALL = 100 /* ids */ };
+
+/* Whether the ids, going by their number and that of the first row, are still within the table's grace. */
+int is_early(Table *table, PyObject *input)
+{
+    const Py_ssize_t rows = PyLong_CheckExact(input) ? 1 : PyObject_Size(input);
+    PyObject *first = rows > 0 && PySequence_Check(input) ? PySequence_GetItem(input, 0) : NULL;
+    const Py_ssize_t width = first && PySequence_Check(first) ? PyObject_Size(first) : 1;
+    Py_XDECREF(first);
+    PyErr_Clear(); /* what has no length counts as one id */
+    const double left = table->grace - COST_OF_A_CALL - (double)Py_MAX(rows, 1) * (double)Py_MAX(width, 1);
+    table->grace = left > 0 ? (int)left : 0;
+    return left > 0;
+}
 
 /* Has Python fill the entries that the row lacks. Declines if it lacks none. */
 static Outcome fill(const Call *call)

@@ -35,6 +35,8 @@ static inline Outcome try_call(Method *self, PyObject *const *args, Py_ssize_t c
         return DECLINED;
     Call call = {.method = self, .row.dropped = skip == Py_True ? SPECIAL : 0};
     Outcome outcome = prepare(&call, args[0], dict);
+    if (outcome == DONE && call.row.table->grace && is_early(call.row.table, input))
+        outcome = DECLINED;
     if (outcome == DONE && !Py_IsNone(cleaning))
         outcome = choose_clean_up(&call, args[0], dict, cleaning);
     if (outcome == DONE) {

@@ -43,4 +43,5 @@ typedef struct {
 
 HIDDEN Outcome prepare(Call *call, PyObject *tokenizer, PyObject *dict);
 HIDDEN Outcome choose_clean_up(Call *call, PyObject *tokenizer, PyObject *dict, PyObject *asked);
+HIDDEN int is_early(Table *table, PyObject *input);
 HIDDEN Outcome decode_any(Call *call, PyObject *input, int shapes, PyObject **result);

@@ -77,13 +77,15 @@ static PyObject *table_put(PyObject *object, PyObject *args)
 static PyObject *table_new(PyTypeObject *type, PyObject *args, PyObject *Py_UNUSED(kwargs))
 {
     PyObject *backend;
+    int grace;
     Table *self = (Table *)type->tp_alloc(type, 0);
-    if (!self || !PyArg_ParseTuple(args, "OIppp", &backend, &self->size, &self->byte_fallback,
+    if (!self || !PyArg_ParseTuple(args, "OIippp", &backend, &self->size, &grace, &self->byte_fallback,
                                    &self->strips_first_space, &self->is_bpe)) {
         Py_XDECREF(self);
         return NULL;
     }
     self->backend = backend;
+    self->grace = grace;
     self->places = PyMem_Calloc((size_t)self->size + 1, sizeof *self->places);
     self->entries = PyMem_New(Entry, (size_t)self->size + 1); /* pages cost nothing until entries reach them */
     self->utf16 = PyMem_New(Utf16, (size_t)self->size + 1);

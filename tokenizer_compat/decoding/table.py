@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from tokenizers import Tokenizer, models
 
-from .. import _native
 from .._native import BYTE, FOR_STOCK, ODD_FIRST, SPECIAL, TABLE
+from .._native import Table as NativeTable
 from ..patching.patcher import Patcher
 from ..upstream import backend_watch
 from ..upstream.backend_watch import What
@@ -15,12 +15,14 @@ from ..vocabulary.token_bytes import Scheme
 
 Piece = tuple[bytes, int]  # what an id adds in mid-text, and its flags
 
+AFTER_A_LOAD = 1500  # ids for stock, which decodes a new id sooner than its entry is filled
+
 _READ: tuple[What, ...] = ("added_tokens", "model", "normalizer", "decoder")  # what a token's text depends on
 _decode = Tokenizer.decode  # not the backend's own attribute, which CLIP replaces
 _tables: "weakref.WeakValueDictionary[int, Table]" = weakref.WeakValueDictionary()
 
 
-class Table(_native.Table):
+class Table(NativeTable):
     """The bytes of each id that has been decoded so far. Ids past its size, as in a sparse vocabulary, go to stock."""
 
     scheme: Scheme
@@ -67,11 +69,11 @@ def of(backend: Tokenizer, *, even_unwatched: bool = False) -> Table | None:
     return table if table and table.size else None
 
 
-def make(backend: Tokenizer) -> Table | None:
-    """Give the backend a new, open table, if changes to it are watched."""
+def make(backend: Tokenizer, grace: int = 0) -> Table | None:
+    """Give the backend a new, open table, if changes to it are watched. Stock decodes the first `grace` ids."""
     if type(backend) is not Tokenizer or not backend_watch.is_listening(_on_change):
         return None
-    table = _new(backend)
+    table = _new(backend, grace)
     vars(backend)[TABLE] = _tables[id(table)] = table
     table.set_open(True)
     if table.memo is not _memo(backend):  # another thread has changed the backend meanwhile
@@ -79,14 +81,14 @@ def make(backend: Tokenizer) -> Table | None:
     return table
 
 
-def _new(backend: Tokenizer) -> Table:
+def _new(backend: Tokenizer, grace: int = 0) -> Table:
     memo, of_decoder = _memo(backend), backend_watch.memo(backend, "scheme", ["decoder"])
     if not of_decoder:
         of_decoder["scheme"] = token_bytes.scheme_of(backend)
     scheme = of_decoder["scheme"] or Scheme("ByteLevel", False, False)
     size = _size(backend) if of_decoder["scheme"] else 0
     is_bpe = isinstance(backend.model, models.BPE)
-    table = Table(backend, size, scheme.kind == "ByteFallback", scheme.strips_first_space, is_bpe)
+    table = Table(backend, size, grace, scheme.kind == "ByteFallback", scheme.strips_first_space, is_bpe)
     table.scheme, table.size, table.memo = scheme, size, memo
     return table
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy
 
-from .. import _native
+from .._native import SHORTCUTS, Shortcut
 from ..patching import scope
 from ..pipeline import backends
 from ..upstream.protocols import Arguments
@@ -77,7 +77,7 @@ def offer(tokenizer: Any, plan: Plan, options: Arguments) -> None:
         room=int(min(truncation["max_length"] if truncation else plan.warns_above, 2**30)) - len(before + after),
         cut=(1 if truncation["direction"] == "right" else -1) if truncation else 0,
     )
-    shortcut = _native.Shortcut(tokenizer, tokenizer._tokenizer, recipe)
+    shortcut = Shortcut(tokenizer, tokenizer._tokenizer, recipe)
     if lane.plan_for(tokenizer, options) is plan:  # still, now that any further change would be seen
         cache = backends.cache(tokenizer._tokenizer)
-        cache[_native.SHORTCUTS] = (shortcut, *cache.get(_native.SHORTCUTS, ()))[:_MOST]
+        cache[SHORTCUTS] = (shortcut, *cache.get(SHORTCUTS, ()))[:_MOST]

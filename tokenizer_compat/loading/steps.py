@@ -55,7 +55,7 @@ def _after_the_build(load: Load, tokenizer: FastTokenizer) -> None:
     if "fast_decode" in load.fixes:
         from ..decoding import table  # only there is the extension known to exist
 
-        table.make(tokenizer._tokenizer)  # now, so that the first decode has nothing slow to do
+        table.make(tokenizer._tokenizer, table.AFTER_A_LOAD)  # now, so that no decode has to
 
 
 def _read_v5s_extra_tokens(load: Load) -> None:
