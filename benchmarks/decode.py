@@ -6,9 +6,10 @@ import sys
 import time
 from collections import defaultdict
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy
-import torch
 from tokenizers.decoders import DecodeStream as RustStream
 
 import tokenizer_compat
@@ -19,7 +20,9 @@ from .texts import texts
 BYTE_LEVEL = ("gpt2", "smollm2", "granite", "tekken")
 SENTENCEPIECE = ("sentencepiece", "gemma-style", "t5")
 ROWS = {"1 id": (1, 4000), "32 ids": (32, 500), "1,000 ids": (1000, 40), "1,000,000 ids": (1_000_000, 1)}
-BATCHES = {"256 x 512, lists": "lists", "256 x 512, numpy": "array", "256 x 512, torch": "tensor"}
+BATCHES = {"256 x 512, lists": "lists", "256 x 512, numpy": "array"}
+if find_spec("torch"):
+    BATCHES["256 x 512, torch"] = "tensor"
 STREAM = "DecodeStream.step"
 SHAPES = [*ROWS, *BATCHES, STREAM]
 OURS = "tokenizer_compat"
@@ -79,7 +82,9 @@ def measure(tokenizer, others, ids):
         record(shape, length * count, contenders, partial(each, stock_decode, rows))
 
     array = windows(ids, 512, 256)
-    inputs = {"lists": array.tolist(), "array": array, "tensor": torch.from_numpy(array)}
+    inputs = {"lists": array.tolist(), "array": array}
+    if find_spec("torch"):
+        inputs["tensor"] = import_module("torch").from_numpy(array)
     right = [stock_decode(row) for row in inputs["lists"]]
     for shape, kind in BATCHES.items():
         given, contenders = inputs[kind], {}
@@ -151,7 +156,7 @@ def cold(folders, text):
     """First calls, on a tokenizer that has just been loaded or changed; and the cost of 20,000 added words."""
     rows = []
     for name, folder in folders.items():
-        tokenizer = expanded = None  # freeing these later would be charged to the first decode
+        tokenizer = expanded = other = on_stock = None  # freeing these later would be charged to the first decode
         expanded = timing.load(folder)
         ids = expanded.encode(text, add_special_tokens=False, verbose=False)
         tokenizer = timing.load(folder)
@@ -161,8 +166,16 @@ def cold(folders, text):
             decode(given)
             return f"{(time.perf_counter() - start) * 1e3:.2f}"
 
-        row = [name, once(tokenizer.decode, ids[:32]), once(tokenizer.decode, ids[1000:2000])]
-        row.append(once(partial(type(tokenizer).decode.__wrapped__, tokenizer), ids[1000:2000]))
+        other = timing.load(folder)
+        on_stock = partial(type(other).decode.__wrapped__, other)
+        row = [
+            name,
+            *(
+                once(decode, ids[start : start + 1000])
+                for start in (0, 1000)
+                for decode in (tokenizer.decode, on_stock)
+            ),
+        ]
         row.append(once(tokenizer.decode, list(range(len(tokenizer)))))
         row.append(f"{sys.getsizeof(tokenizer.backend_tokenizer._decode_table) / 1e6:.1f}")
         expanded.add_tokens([f"kuć{i:x}đa" for i in range(20_000)])
@@ -172,7 +185,7 @@ def cold(folders, text):
             {0: partial(each_by_method, tokenizer, given), 1: partial(each_by_method, expanded, given)}, 20
         )
         rows.append([*row, f"{times[1] / times[0] - 1:+.0%}"])
-    head = ["Vocabulary", "First 32 ids, ms", "Next 1,000, ms", "Stock on those, ms", "Every id, ms", "Full table, MB"]
+    head = ["Vocabulary", "First 1,000 ids, ms", "Stock", "Next 1,000, ms", "Stock", "Every id, ms", "Full table, MB"]
     timing.table([*head, "First 32 after adding 20,000 words, ms", "Warm, with those words"], rows)
 
 

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 import pytest
 from tokenizers import processors
 
+from .checkpoints import variant
 from .fast_encoding import assert_same, needs_fastokens, on_fastokens, plain, slowly, warm
 from .lines import LINES
 from .support import load
@@ -177,3 +178,13 @@ def test_results_share_nothing():
             for row in tokenizer("Hi", **options).values():
                 row[0] = 7
         assert_same(tokenizer, "Hi", **options)
+
+
+def test_a_bos_that_the_file_doubles_stays_and_is_logged_once(tmp_path, said):
+    tokenizer = load(variant(tmp_path, "sentencepiece"))
+    said()
+    tokenizer("Hi"), tokenizer("<s>Hi", add_special_tokens=False)
+    assert not said()
+    assert [tokenizer.encode("<s>Hi")[:2] for _ in range(3)] == [[1, 1]] * 3
+    (message,) = said()
+    assert "add_special_tokens=False" in message

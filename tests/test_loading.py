@@ -50,7 +50,8 @@ def test_a_checkpoint_follows_its_file_and_says_so_only_if_stock_does_not(name, 
     fixed, original = load(source), stock(source)
     assert type(fixed) is type(original)
     assert outputs(fixed) == outputs(from_file(source))
-    assert len(said()) == (outputs(fixed) != outputs(original) or len(fixed) != len(original))
+    one, other = ((outputs(each), len(each), each.padding_side) for each in (fixed, original))
+    assert len(said()) == (one != other)
 
 
 def test_the_warning_comes_once_and_names_the_component_and_the_opt_out(tmp_path, said):

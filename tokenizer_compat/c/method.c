@@ -17,15 +17,17 @@ static inline Outcome try_call(Method *self, PyObject *const *args, Py_ssize_t c
     PyObject *input = count > 0 ? args[1] : NULL, *skip = count > 1 ? args[2] : NULL, *cleaning = Py_None;
     for (Py_ssize_t i = 0; keywords && i < PyTuple_GET_SIZE(keywords); i++) {
         PyObject *keyword = PyTuple_GET_ITEM(keywords, i), *value = args[1 + count + i];
-        PyObject **place = is_name(keyword, state->names[SKIP_SPECIAL]) ? &skip
-                           : is_name(keyword, self->parts[FIRST_NAME])  ? &input
-                                                                        : NULL;
-        if (place && !*place)
-            *place = value;
+        const int is_skip = is_name(keyword, state->names[SKIP_SPECIAL]);
+        const int is_input = !is_skip && is_name(keyword, self->parts[FIRST_NAME]);
+        if ((is_skip && skip) || (is_input && input))
+            return DECLINED;
+        if (is_skip)
+            skip = value;
+        else if (is_input)
+            input = value;
         else if (is_name(keyword, state->names[CLEAN_UP]))
             cleaning = value;
-        else if (place ||
-                 !(Py_IsFalse(value) || is_name(keyword, state->names[SPACES_BETWEEN]))) /* stock ignores these */
+        else if (!Py_IsFalse(value) && !is_name(keyword, state->names[SPACES_BETWEEN])) /* stock ignores these */
             return DECLINED;
     }
     if (count > 2 || !input || (skip && !PyBool_Check(skip)))

@@ -8,8 +8,10 @@ from typing import Any
 
 from tokenizers import Encoding, Tokenizer
 
+from .._native import SHORTCUTS
 from ..patching import matrix
-from ..upstream import answers
+from ..pipeline import backends, template
+from ..upstream import answers, notices
 from ..upstream.protocols import Arguments
 from . import engine, inputs, options, seam, single_bos, tensors, twins
 from .layout import Declined, Layout
@@ -40,7 +42,10 @@ class Plan:
         self.settings, max_length = options.backend_settings(tokenizer, given)
         self._needs_one_bos = self.add_special_tokens and seam.has_one_bos(tokenizer)
         self.containers = tuple(map(copy.copy, self.containers_of(tokenizer)))
-        self.bos = seam.single_bos_of(tokenizer) if self._needs_one_bos else None
+        # A text that starts with this goes to stock if it must get no second one. Otherwise the first is logged.
+        bos = str(tokenizer._special_tokens_map.get("bos_token") or "") if self.add_special_tokens else ""
+        is_added = bos in template.edge_tokens(snapshot.pipeline["post_processor"], "bos")
+        self.bos = bos if bos and (self._needs_one_bos or is_added) else None
         self.warns_above = tokenizer.model_max_length if max_length is None and given["verbose"] else sys.maxsize
         self.keys = options.result_keys(tokenizer, given)
         self.tensors = given["return_tensors"]
@@ -71,8 +76,12 @@ class Plan:
         texts, is_batch = (
             inputs.of_words(tokenizer, text, text_pair) if self._is_split else inputs.of_texts(text, text_pair)
         )
-        if self.bos and any(single_bos.starts_with(each, self.bos) for each in texts[0]):
-            raise Declined
+        if (bos := self.bos) and any(single_bos.starts_with(each, bos) for each in texts[0]):
+            if self._needs_one_bos:
+                raise Declined
+            notices.second_bos(tokenizer, bos)
+            self.bos = None
+            backends.cache(backend).pop(SHORTCUTS, None)  # so that they stop declining such texts
         rows: Sequence[Input] = texts[0] if len(texts) == 1 else list(zip(*texts, strict=True))
         encodings: LazyEncodings | list[Encoding] = LazyEncodings()
         data, samples = self._by_engine(backend, texts) if self._fits_engine else None, None

@@ -66,7 +66,7 @@ def has_one_bos(tokenizer: FastTokenizer) -> bool:
     return bool(getattr(tokenizer, "init_kwargs", {}).get(flags.NO_SECOND_BOS)) and load_report.is_fixed(tokenizer)
 
 
-def single_bos_of(tokenizer: FastTokenizer) -> str | None:
+def _single_bos_of(tokenizer: FastTokenizer) -> str | None:
     """Return the BOS of such a tokenizer."""
     bos = has_one_bos(tokenizer) and tokenizer._special_tokens_map.get("bos_token")  # the attribute is slow
     return str(bos) if bos else None
@@ -74,7 +74,7 @@ def single_bos_of(tokenizer: FastTokenizer) -> str | None:
 
 def _encode(seam: Patcher, stock: Function, tokenizer: FastTokenizer, /, *args: Any, **kwargs: Any) -> Any:
     fixes = seam.sharers
-    bos = single_bos_of(tokenizer) if "bos_eos" in fixes else None
+    bos = _single_bos_of(tokenizer) if "bos_eos" in fixes else None
     wants_overflow = bool(kwargs.get("return_overflowing_tokens"))
     mends_windows = wants_overflow and "overflow_windows" in fixes and fixes["overflow_windows"].is_on()
     keeps_settings = "call_settings" in fixes and fixes["call_settings"].is_on()

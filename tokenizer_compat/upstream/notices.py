@@ -1,4 +1,4 @@
-"""Tells the user, once for each checkpoint, that a fix has changed the result of a call."""
+"""Tells the user, once for each checkpoint, what is surprising about the result of a call."""
 
 import logging
 
@@ -12,13 +12,19 @@ _said: dict[tuple[str, str], object] = {}
 
 def changed(tokenizer: object, fix: str, difference: str) -> None:
     """Log what stock would have given instead, and how to keep that. `difference` follows the word "stock"."""
+    version = matrix.installed_version("transformers")
+    advice = f"To keep stock's output, set TOKENIZER_COMPAT_DISABLE={fix}"
+    _say(tokenizer, fix, f"stock transformers {version} {difference}. {advice}")
+
+
+def second_bos(tokenizer: object, bos: str) -> None:
+    """Log that the tokenizer's own file has added a BOS to a text that had one, which every release does."""
+    advice = "For a rendered chat, pass add_special_tokens=False"
+    _say(tokenizer, "second BOS", f"a text that starts with {bos} gets a second one from tokenizer.json. {advice}")
+
+
+def _say(tokenizer: object, topic: str, message: str) -> None:
     location = str(getattr(tokenizer, "name_or_path", "")) or type(tokenizer).__name__
     mine = object()  # setdefault is atomic, so one of several threads wins
-    if _said.setdefault((location, fix), mine) is mine:
-        logger.warning(
-            "tokenizer_compat: %s: stock transformers %s %s. To keep stock's output, set TOKENIZER_COMPAT_DISABLE=%s",
-            hub.name_behind(location) or location,
-            matrix.installed_version("transformers"),
-            difference,
-            fix,
-        )
+    if _said.setdefault((location, topic), mine) is mine:
+        logger.warning("tokenizer_compat: %s: %s", hub.name_behind(location) or location, message)
