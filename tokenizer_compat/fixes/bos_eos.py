@@ -13,7 +13,7 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     def on_copy(tokenizer: FastTokenizer) -> None:
         if load_report.is_fixed(tokenizer):
             setters.patch(patcher, type(tokenizer))
-            if encoding_seam.single_bos_of(tokenizer):
+            if encoding_seam.has_one_bos(tokenizer):
                 encoding_seam.keep_to_one_bos(tokenizer)
 
     fast_class = module.PreTrainedTokenizerFast
