@@ -1,6 +1,7 @@
 """transformers' own tokenizer tests, for five families. compare.py copies this file next to the mixins that it uses."""
 
 import unittest
+from pathlib import Path
 
 import transformers
 
@@ -31,7 +32,7 @@ def _case(mixin, family, checkpoint, arguments):
 
 
 MIXINS = {"Common": TokenizerTesterMixin}
-if not transformers.__version__.startswith("4."):
+if Path(__file__).with_name("test_tokenizers_backend_mixin.py").exists():
     from .test_tokenizers_backend_mixin import TokenizersBackendTesterMixin
 
     MIXINS["Backend"] = TokenizersBackendTesterMixin

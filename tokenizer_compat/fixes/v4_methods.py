@@ -1,0 +1,53 @@
+"""Brings back the methods, properties and arguments that v5 removed or ignores."""
+
+from types import ModuleType
+
+from ..patching.patcher import Patcher
+from ..upstream import unpickling
+from ..v4 import arguments, from_ids, methods, pickles, prefix_space, special_tokens
+from ..v4.restoring import Computed, restore
+
+
+def attach(patcher: Patcher, module: ModuleType) -> None:
+    if hasattr(module, "AutoTokenizer"):
+        patcher.wrap(module.AutoTokenizer, "from_pretrained", arguments.auto_from_pretrained)
+        patcher.wrap(module, "get_tokenizer_config", arguments.get_tokenizer_config)
+    elif hasattr(module, "SLOW_TO_FAST_CONVERTERS"):
+        patcher.wrap(module.SentencePieceExtractor, "extract", arguments.extract)
+    elif hasattr(module, "PreTrainedTokenizerFast"):
+        patcher.wrap(module.PreTrainedTokenizerFast, "_encode_plus", prefix_space.encode_plus)
+        unpickling.listen(patcher, module.PreTrainedTokenizerFast, pickles.update_state)
+    elif hasattr(module, "PreTrainedTokenizer"):
+        patcher.wrap(module.PreTrainedTokenizer, "_decode", arguments.python_decode)
+    else:
+        _attach_to_base(patcher, module.PreTrainedTokenizerBase)
+        restore(patcher, module.BatchEncoding, methods.words)
+
+
+def _attach_to_base(patcher: Patcher, base: type) -> None:
+    restore(
+        patcher,
+        base,
+        methods.encode_plus,
+        methods.batch_encode_plus,
+        methods._batch_encode_plus,
+        methods._call_one,
+        methods.as_target_tokenizer,
+        methods.prepare_seq2seq_batch,
+        from_ids.prepare_for_model,
+        from_ids.truncate_sequences,
+        from_ids.build_inputs_with_special_tokens,
+        from_ids.create_token_type_ids_from_sequences,
+        special_tokens.sanitize_special_tokens,
+        clean_up_tokenization=staticmethod(methods.clean_up_tokenization),
+        additional_special_tokens=special_tokens.additional_special_tokens,
+        additional_special_tokens_ids=special_tokens.additional_special_tokens_ids,
+        all_special_tokens_extended=Computed(special_tokens.all_special_tokens_extended),
+        special_tokens_map_extended=Computed(special_tokens.special_tokens_map_extended),
+    )
+    patcher.wrap(base, "add_special_tokens", special_tokens.add_special_tokens)
+    patcher.wrap(base, "get_special_tokens_mask", from_ids.get_special_tokens_mask)
+    patcher.wrap(base, "decode", arguments.decode)
+    patcher.wrap(base, "from_pretrained", arguments.hub_call)
+    patcher.wrap(base, "save_pretrained", arguments.hub_call)
+    patcher.wrap(base, "push_to_hub", arguments.push_to_hub)

@@ -1,0 +1,77 @@
+"""Has a fast tokenizer's constructor read the files that it is given. v5's take a vocabulary, and ignore a file."""
+
+import inspect
+import os
+from collections.abc import Callable
+from typing import Any
+
+from tokenizers import AddedToken
+
+from ..patching.patcher import Function, without_our_wrappers
+from ..upstream import classes
+from ..upstream.protocols import Arguments
+from . import vocabulary_files
+from .protocols import AnyTokenizer
+
+_OTHER_SOURCES = ("vocab", "tokenizer_object", "gguf_file")
+_ERROR_HANDLERS = ("ignore", "replace", "strict")
+_FLAGS = ("add_", "clean_up", "do_", "keep_", "remove_", "split_", "tokenize_", "trim_", "use_")
+
+
+def init(
+    cls: type, is_loading: Callable[[type], bool], stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any
+) -> None:
+    """Stand in for the `__init__` of `cls`. `is_loading` tells whether a load is about to supply the backend."""
+    if args and (named := _as_v4_named_them(cls, args, kwargs)) is not None:
+        args, kwargs = (), dict(**named, **kwargs)
+    has_source = args or any(kwargs.get(name) is not None for name in _OTHER_SOURCES)
+    if has_source or vars(tokenizer).get("_tokenizer") is not None or is_loading(type(tokenizer)):
+        stock(tokenizer, *args, **kwargs)
+    else:
+        vocabulary_files.build(cls, stock, tokenizer, kwargs)
+
+
+def _as_v4_named_them(cls: type, args: tuple[Any, ...], kwargs: Arguments) -> Arguments | None:
+    """Return the positional arguments by name, or None if they are meant for v5's signature."""
+    from . import signatures  # most programs never get here
+
+    if not (args[0] is None or _is_path(args[0])):
+        return None
+    if classes.is_generic(cls.__name__):  # v4 handed them to the `slow_tokenizer_class`
+        return None
+    if not any(name.endswith("_file") or name == "vocab" for name in kwargs) and _suits_v5(cls, args):
+        return None
+    fitting = (names for names in signatures.of(classes.lineage(cls)) if _fits(names, args, kwargs))
+    return next((dict(zip(names, args, strict=False)) for names in fitting), None)
+
+
+def _suits_v5(cls: type, args: tuple[Any, ...]) -> bool:
+    """Whether v5 can take the call as it is. It reads a WordPiece or a BPE vocabulary from a path that is a string."""
+    inits = (without_our_wrappers(vars(base)["__init__"]) for base in cls.__mro__[:-1] if "__init__" in vars(base))
+    names = next(names for init in inits if "args" not in (names := list(inspect.signature(init).parameters)[1:]))
+    reads_it = args[0] is None or (isinstance(args[0], str) and names[0] == "vocab" and not args[0].endswith(".model"))
+    return reads_it and _fits(names, args, {}) and not any(isinstance(value, os.PathLike) for value in args)
+
+
+def _fits(names: list[str], args: tuple[Any, ...], kwargs: Arguments) -> bool:
+    given = dict(zip(names, args, strict=False))
+    return len(given) == len(args) and given.keys().isdisjoint(kwargs) and all(map(_can_be, given, args))
+
+
+def _can_be(name: str, value: object) -> bool:
+    """Whether an argument of this name could have this value, which is all that tells one signature from another."""
+    if name.endswith("_file") or name in ("vocab", "merges"):
+        return value is None or (_is_path(value) and value not in _ERROR_HANDLERS) or name == "merges"
+    if name == "errors":
+        return value in _ERROR_HANDLERS
+    if name.startswith(_FLAGS):
+        return isinstance(value, int) or (value is None and name == "add_prefix_space")
+    if _is_path(value) and str(value).endswith(".json"):
+        return False
+    if name.endswith("_token"):
+        return value is None or (isinstance(value, str | AddedToken) and value not in _ERROR_HANDLERS)
+    return True
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
