@@ -1,7 +1,4 @@
-"""Lets tokenizer modules, helpers and classes be imported from where v4 had them.
-
-https://github.com/huggingface/transformers/issues/43726
-"""
+"""Lets tokenizer modules, helpers and classes be imported from where v4 had them."""
 
 from types import ModuleType
 

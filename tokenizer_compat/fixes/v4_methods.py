@@ -3,7 +3,7 @@
 from types import ModuleType
 
 from ..patching.patcher import Patcher
-from ..upstream import unpickling
+from ..upstream import clean_up, unpickling
 from ..v4 import arguments, from_ids, methods, pickles, prefix_space, special_tokens
 from ..v4.restoring import Computed, restore
 
@@ -39,7 +39,7 @@ def _attach_to_base(patcher: Patcher, base: type) -> None:
         from_ids.build_inputs_with_special_tokens,
         from_ids.create_token_type_ids_from_sequences,
         special_tokens.sanitize_special_tokens,
-        clean_up_tokenization=staticmethod(methods.clean_up_tokenization),
+        clean_up_tokenization=staticmethod(clean_up.cleaned),
         additional_special_tokens=special_tokens.additional_special_tokens,
         additional_special_tokens_ids=special_tokens.additional_special_tokens_ids,
         all_special_tokens_extended=Computed(special_tokens.all_special_tokens_extended),

@@ -10,9 +10,10 @@ from tokenizers import AddedToken
 from ..patching.patcher import Function, without_our_wrappers
 from ..upstream import classes
 from ..upstream.protocols import Arguments
-from . import vocabulary_files
 from .protocols import AnyTokenizer
 
+_FILES = ("vocab_file", "merges_file", "tokenizer_file")
+_BACKENDS = ("tokenizer_file", "tokenizer_object", "gguf_file")
 _OTHER_SOURCES = ("vocab", "tokenizer_object", "gguf_file")
 _ERROR_HANDLERS = ("ignore", "replace", "strict")
 _FLAGS = ("add_", "clean_up", "do_", "keep_", "remove_", "split_", "tokenize_", "trim_", "use_")
@@ -22,26 +23,40 @@ def init(
     cls: type, is_loading: Callable[[type], bool], stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any
 ) -> None:
     """Stand in for the `__init__` of `cls`. `is_loading` tells whether a load is about to supply the backend."""
-    if args and (named := _as_v4_named_them(cls, args, kwargs)) is not None:
+    if classes.is_generic(cls.__name__):
+        stock(tokenizer, *args, **(kwargs if is_loading(type(tokenizer)) else _for_generic(tokenizer, args, kwargs)))
+        return
+    if args and (named := _as_v4_named_them(cls, type(tokenizer), args, kwargs)) is not None:
         args, kwargs = (), dict(**named, **kwargs)
     has_source = args or any(kwargs.get(name) is not None for name in _OTHER_SOURCES)
-    if has_source or vars(tokenizer).get("_tokenizer") is not None or is_loading(type(tokenizer)):
+    if has_source or not any(map(kwargs.get, _FILES)) or is_loading(type(tokenizer)):
         stock(tokenizer, *args, **kwargs)
     else:
-        vocabulary_files.build(cls, stock, tokenizer, kwargs)
+        from . import vocabulary_files  # most programs never get here
+
+        vocabulary_files.build(stock, tokenizer, kwargs)
 
 
-def _as_v4_named_them(cls: type, args: tuple[Any, ...], kwargs: Arguments) -> Arguments | None:
+def _for_generic(tokenizer: AnyTokenizer, args: tuple[Any, ...], kwargs: Arguments) -> Arguments:
+    """Return the generic class's arguments. With no backend at hand, v4 converted the `slow_tokenizer_class`."""
+    has_backend = vars(tokenizer).get("_tokenizer") is not None or any(map(kwargs.get, _BACKENDS))
+    if has_backend or not getattr(tokenizer, "slow_tokenizer_class", None) or not (args or kwargs.get("vocab_file")):
+        return kwargs
+    from . import vocabulary_files
+
+    backend = vocabulary_files.from_python_class(tokenizer, args, kwargs)
+    return kwargs if backend is None else kwargs | {"tokenizer_object": backend}
+
+
+def _as_v4_named_them(cls: type, subclass: type, args: tuple[Any, ...], kwargs: Arguments) -> Arguments | None:
     """Return the positional arguments by name, or None if they are meant for v5's signature."""
-    from . import signatures  # most programs never get here
+    from . import signatures
 
     if not (args[0] is None or _is_path(args[0])):
         return None
-    if classes.is_generic(cls.__name__):  # v4 handed them to the `slow_tokenizer_class`
-        return None
     if not any(name.endswith("_file") or name == "vocab" for name in kwargs) and _suits_v5(cls, args):
         return None
-    fitting = (names for names in signatures.of(classes.lineage(cls)) if _fits(names, args, kwargs))
+    fitting = (names for names in signatures.of(classes.lineage(subclass)) if _fits(names, args, kwargs))
     return next((dict(zip(names, args, strict=False)) for names in fitting), None)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from transformers.tokenization_utils_base import BatchEncoding, PaddingStrategy
 
-from ..upstream import classes, clean_up
+from ..upstream import classes
 from ..upstream.protocols import Arguments
 from . import styles
 from .protocols import AnyTokenizer, Encoded
@@ -96,13 +96,6 @@ def prepare_seq2seq_batch(
         with as_target_tokenizer(self):
             encoded["labels"] = self(tgt_texts, max_length=max_target_length or max_length, **options)["input_ids"]
     return encoded
-
-
-def clean_up_tokenization(out_string: str) -> str:
-    """Remove the spaces before punctuation and English contractions."""
-    for spaced, joined in clean_up.REPLACEMENTS:
-        out_string = out_string.replace(spaced, joined)
-    return out_string
 
 
 def words(self: Any, batch_index: int = 0) -> Any:

@@ -1,7 +1,4 @@
-"""Lets transformers call a subclass's `_pad` or `pad` that predates their `padding_side` argument.
-
-https://github.com/huggingface/transformers/pull/33385
-"""
+"""Lets transformers call a subclass's `_pad` or `pad` that predates their `padding_side` argument."""
 
 from functools import partial
 from typing import Any
