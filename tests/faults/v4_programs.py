@@ -29,11 +29,11 @@ def modules_removed(scratch):
 
 @crashes_with(TypeError, "unexpected keyword argument 'padding_side'")
 def old_pad_crashes(scratch):
-    return _custom("OldPad", scratch)(["late", "late late"], padding=True).input_ids == [[1, 0, 2], [0, 2, 2]]
+    return _custom("OldPadTokenizer", scratch)(["late", "late late"], padding=True).input_ids == [[1, 0, 2], [0, 2, 2]]
 
 
 def custom_decode_differs(scratch):
-    tokenizer = _custom("Words", scratch)
+    tokenizer = _custom("WordsTokenizer", scratch)
     tokenizer.add_tokens(["dock"])
     return tokenizer.decode([2, 3]) == "late dock"
 

@@ -31,9 +31,12 @@ def unpack(sdist, root):
     shutil.copyfile(Path(__file__).with_name("cases.py"), package / "test_cases.py")
 
 
-def start(root, switch):
-    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "tests/test_cases.py", f"--junitxml={switch}.xml"]
-    return subprocess.Popen(command, cwd=root, env=os.environ | {"TOKENIZER_COMPAT": switch}, stdout=subprocess.DEVNULL)
+def start(root, switch, report=None, *, python=sys.executable, selection="", **variables):
+    """Start pytest with TOKENIZER_COMPAT set to `switch`. It writes REPORT.xml, or else SWITCH.xml."""
+    options = ["-q", "--tb=short", "-k", selection, f"--junitxml={report or switch}.xml"]
+    environment = os.environ | variables | {"TOKENIZER_COMPAT": switch}
+    command = [python, "-m", "pytest", "tests/test_cases.py", *options]
+    return subprocess.Popen(command, cwd=root, env=environment, stdout=subprocess.DEVNULL)
 
 
 def outcomes(report):

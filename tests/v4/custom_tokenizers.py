@@ -4,10 +4,11 @@ import json
 import os
 
 from transformers import AddedToken, BertTokenizer, GPT2Tokenizer, PreTrainedTokenizer
+from transformers.models.bert.tokenization_bert import load_vocab
 from transformers.utils import PaddingStrategy
 
 
-class Words(PreTrainedTokenizer):
+class WordsTokenizer(PreTrainedTokenizer):
     """The least that a class needs: one id for each word."""
 
     vocab_files_names = {"vocab_file": "words.json"}  # noqa: RUF012
@@ -47,7 +48,7 @@ class Words(PreTrainedTokenizer):
         return (path,)
 
 
-class OldPad(Words):
+class OldPadTokenizer(WordsTokenizer):
     """Like ChatGLM's: its `_pad` has no `padding_side`, and it has a property and a setting that are named like tokens."""
 
     model_input_names = ["input_ids", "attention_mask", "position_ids"]  # noqa: RUF012
@@ -81,12 +82,12 @@ class OldPad(Words):
         return encoded_inputs
 
 
-class OldPublicPad(Words):
+class OldPublicPadTokenizer(WordsTokenizer):
     def pad(self, encoded_inputs, padding=True, max_length=None, pad_to_multiple_of=None, return_attention_mask=None):
         return super().pad(encoded_inputs, padding, max_length, 4, return_attention_mask=return_attention_mask)
 
 
-class LateVocabulary(Words):
+class LateVocabularyTokenizer(WordsTokenizer):
     """Like Baichuan's: it reads its vocabulary after the base class's `__init__`."""
 
     def __init__(self, vocab_file, unk_token="<unk>", pad_token="<new>", **kwargs):
@@ -94,7 +95,7 @@ class LateVocabulary(Words):
         self.read(vocab_file)
 
 
-class OwnMethods(Words):
+class OwnMethodsTokenizer(WordsTokenizer):
     """Like Kimi's, it names its additional tokens and decodes one row. It also has flags, and a check on keywords."""
 
     def __init__(self, vocab_file, additional_special_tokens=None, **kwargs):
@@ -111,7 +112,7 @@ class OwnMethods(Words):
         return "+".join(self.convert_ids_to_tokens([int(index) for index in ids]))
 
 
-class OwnEntryPoints(Words):
+class OwnEntryPointsTokenizer(WordsTokenizer):
     def encode_plus(self, text, text_pair=None, **kwargs):
         return super().encode_plus(f"the {text}", text_pair, **kwargs)
 
@@ -119,7 +120,7 @@ class OwnEntryPoints(Words):
         return super()._batch_encode_plus([f"{text} late" for text in batch_text_or_text_pairs], **kwargs)
 
 
-class FirstPieces(BertTokenizer):
+class FirstPiecesTokenizer(BertTokenizer):
     """Like the Chinese models that segment with jieba first: it extends a Python class's `_tokenize`."""
 
     def _tokenize(self, text):
@@ -129,6 +130,20 @@ class FirstPieces(BertTokenizer):
         return tokens
 
 
-class WithEnd(GPT2Tokenizer):
+class WithEndTokenizer(GPT2Tokenizer):
     def build_inputs_with_special_tokens(self, token_ids_0, token_ids_1=None):
         return [*token_ids_0, *(token_ids_1 or []), self.encoder["<|endoftext|>"]]
+
+
+class OwnSplitterTokenizer(BertTokenizer):
+    """Like those for molecules: it replaces parts of the Python class, and reads the vocabulary again."""
+
+    def __init__(self, vocab_file, **kwargs):
+        super().__init__(vocab_file, **kwargs)
+        self.vocab = load_vocab(vocab_file)
+        self.basic_tokenizer = Letters()
+
+
+class Letters:
+    def tokenize(self, text, never_split=None):
+        return list(text)

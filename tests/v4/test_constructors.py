@@ -70,3 +70,13 @@ def test_v5s_own_ways_are_left_alone():
     assert BertTokenizer(vocab, False, "?").encode("Late x") == [2, 5, 1, 3]
     assert BertTokenizer(vocab=vocab, vocab_file=path("bert", "vocab.txt"), unk_token="?").vocab_size == 6
     assert BertTokenizer().vocab_size == 5
+
+
+@pytest.mark.parametrize(
+    ("name", "files"), [("bert", ["my-vocab.txt"]), ("gpt2", ["my-vocab.json", "my-merges.txt"]), ("t5", ["my-spiece.model"])]
+)
+def test_they_read_what_save_vocabulary_writes(tmp_path, name, files):
+    tokenizer = load(name, use_fast=False)
+    saved = tokenizer.save_vocabulary(str(tmp_path), "my")
+    assert list(saved) == [str(tmp_path / file) for file in files]
+    assert type(tokenizer)(*saved).encode(TEXT) == tokenizer.encode(TEXT)

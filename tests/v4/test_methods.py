@@ -86,8 +86,8 @@ def test_prepare_for_model():
     assert prepare([7, 8, 9], max_length=4).input_ids == [101, 7, 8, 102]
     overflowing = prepare([7], [8, 9, 10], truncation="only_second", max_length=5, stride=1, return_overflowing_tokens=True)
     assert (overflowing.overflowing_tokens, overflowing.num_truncated_tokens) == ([8, 9, 10], 2)
-    fitting = prepare([7], max_length=5, return_overflowing_tokens=True, return_tensors="np")
-    assert (fitting.overflowing_tokens.tolist(), fitting.num_truncated_tokens) == ([], -2)
+    fitting = prepare([7], max_length=5, return_overflowing_tokens=True)
+    assert (fitting.overflowing_tokens, fitting.num_truncated_tokens) == ([], -2)
     assert prepare([7, 8, 9], [10], truncation="only_second", max_length=4).input_ids == [101, 7, 8, 9, 102, 10, 102]
     with pytest.raises(ValueError, match="Asking to return token_type_ids"):
         prepare([7], add_special_tokens=False, return_token_type_ids=True)

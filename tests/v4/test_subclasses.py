@@ -33,23 +33,23 @@ def remote(target, name, **config):
 
 
 def test_nothing_is_added_that_the_class_does_not_add(words):
-    assert custom.Words(words)("the ferry", "late").input_ids == [3, 4, 6]
+    assert custom.WordsTokenizer(words)("the ferry", "late").input_ids == [3, 4, 6]
 
 
 def test_added_tokens_are_decoded_apart(words):
-    tokenizer = custom.Words(words)
+    tokenizer = custom.WordsTokenizer(words)
     tokenizer.add_tokens(["dock"])
     assert tokenizer.decode([3, 4, 9, 9, 6]) == "the_ferry dock dock late"
     assert tokenizer.decode([3, 9, 1, 6], True, spaces_between_special_tokens=False) == "thedocklate"
 
 
 def test_overflow_of_a_batch_in_which_one_row_fits(words):
-    encoded = custom.Words(words)(["the ferry is", "late"], max_length=2, truncation=True, return_overflowing_tokens=True)
+    encoded = custom.WordsTokenizer(words)(["the ferry is", "late"], max_length=2, truncation=True, return_overflowing_tokens=True)
     assert (encoded.overflowing_tokens, encoded.num_truncated_tokens) == ([[5], []], [1, -1])
 
 
 def test_pad_that_predates_padding_side(tmp_path):
-    tokenizer = remote(tmp_path, "OldPad")
+    tokenizer = remote(tmp_path, "OldPadTokenizer")
     assert tokenizer.encode("the ferry") == [8, 3, 4]
     batch = tokenizer(["late", "the ferry"], padding=True, return_tensors="np")
     assert batch.input_ids.tolist() == [[1, 8, 6], [8, 3, 4]]
@@ -60,32 +60,32 @@ def test_pad_that_predates_padding_side(tmp_path):
 
 
 def test_public_pad_that_predates_padding_side(words):
-    tokenizer = custom.OldPublicPad(words)
+    tokenizer = custom.OldPublicPadTokenizer(words)
     assert tokenizer("late", padding=True).input_ids == [6, 1, 1, 1]
     assert tokenizer(["late", "the ferry"], padding=True).input_ids == [[6, 1, 1, 1], [3, 4, 1, 1]]
 
 
 def test_a_setting_that_is_named_like_a_token_stays_a_setting(tmp_path):
-    tokenizer = remote(tmp_path, "OldPad", start_token="the")
+    tokenizer = remote(tmp_path, "OldPadTokenizer", start_token="the")
     assert tokenizer.encode("late") == [3, 6]
     assert tokenizer.decode([3, 6], skip_special_tokens=True) == "the_late"
 
 
 def test_a_vocabulary_that_is_read_late(words):
     for use in (len, lambda tokenizer: tokenizer.pad_token_id, lambda tokenizer: tokenizer.tokenize("a<new>b")):
-        assert use(custom.LateVocabulary(words)) in (10, 9, ["a", "<new>", "b"])
-    tokenizer = custom.LateVocabulary(words)
+        assert use(custom.LateVocabularyTokenizer(words)) in (10, 9, ["a", "<new>", "b"])
+    tokenizer = custom.LateVocabularyTokenizer(words)
     tokenizer.add_tokens(["dock"])
     assert tokenizer(["dock", "the ferry"], padding=True).input_ids == [[10, 9], [3, 4]]
 
 
 def test_another_error_in_the_constructor_is_not_swallowed(words):
     with pytest.raises(TypeError, match="pad_token"):
-        custom.LateVocabulary(words, pad_token=3)
+        custom.LateVocabularyTokenizer(words, pad_token=3)
 
 
 def test_own_methods(tmp_path):
-    tokenizer = remote(tmp_path, "OwnMethods", additional_special_tokens=["<A>"], extra_special_tokens={})
+    tokenizer = remote(tmp_path, "OwnMethodsTokenizer", additional_special_tokens=["<A>"], extra_special_tokens={})
     assert tokenizer.markers == ["<A>"]
     assert tokenizer.encode("The FERRY <A> <mask>") == [3, 4, 9, 7]
     assert tokenizer.tokenize("x<mask>") == ["x<mask>"]
@@ -94,7 +94,7 @@ def test_own_methods(tmp_path):
 
 
 def test_calls_go_through_its_entry_points(words):
-    tokenizer = custom.OwnEntryPoints(words)
+    tokenizer = custom.OwnEntryPointsTokenizer(words)
     assert tokenizer("ferry").input_ids == tokenizer.encode("ferry") == [3, 4]
     assert tokenizer(["ferry", "is"], text_target=["the", "is"]).data == {
         "input_ids": [[4, 6], [5, 6]],
@@ -103,7 +103,7 @@ def test_calls_go_through_its_entry_points(words):
     }
 
 
-@pytest.mark.parametrize("name", ["Words", "OldPad", "LateVocabulary", "OwnMethods"])
+@pytest.mark.parametrize("name", ["WordsTokenizer", "OldPadTokenizer", "LateVocabularyTokenizer", "OwnMethodsTokenizer"])
 def test_save_pickle_and_copy(tmp_path, name):
     tokenizer = remote(tmp_path, name)
     tokenizer.add_special_tokens({"additional_special_tokens": ["<dock>"]})
@@ -120,19 +120,19 @@ def test_save_pickle_and_copy(tmp_path, name):
 
 
 def test_a_folder_that_stock_v5_saved(tmp_path):
-    assert remote(tmp_path, "Words", extra_special_tokens=["<dock>"]).additional_special_tokens == ["<dock>"]
+    assert remote(tmp_path, "WordsTokenizer", extra_special_tokens=["<dock>"]).additional_special_tokens == ["<dock>"]
 
 
 def test_the_class_itself_is_never_patched(words):
     """cloudpickle would take a patch along with remote code."""
-    custom.OldPad(words)(["late"], padding=True)
-    assert {getattr(value, "__code__", custom.Words.read.__code__).co_filename for value in vars(custom.OldPad).values()} == {
+    custom.OldPadTokenizer(words)(["late"], padding=True)
+    assert {getattr(value, "__code__", custom.WordsTokenizer.read.__code__).co_filename for value in vars(custom.OldPadTokenizer).values()} == {
         custom.__file__
     }
 
 
 def test_own_tokenize_over_a_class_that_became_fast():
-    tokenizer = load("bert", custom.FirstPieces)
+    tokenizer = load("bert", custom.FirstPiecesTokenizer)
     assert tokenizer.tokenize("Ferryman [MASK] late") == ["ferry", "[MASK]", "late"]
     assert tokenizer(["Ferryman", "is late"], padding=True).input_ids == [[101, 7115, 102, 0], [101, 2003, 2397, 102]]
     with pytest.raises(NotImplementedError):
@@ -140,8 +140,13 @@ def test_own_tokenize_over_a_class_that_became_fast():
     assert load("bert").tokenize("Ferryman") == ["ferry", "##man"]
 
 
+def test_own_parts_in_a_class_that_became_fast(tmp_path):
+    load("bert", custom.OwnSplitterTokenizer).save_pretrained(tmp_path)
+    assert load(tmp_path, custom.OwnSplitterTokenizer).encode("Ab") == [101, 1037, 1038, 102]
+
+
 def test_own_special_tokens_over_a_class_that_became_fast():
-    tokenizer = load("gpt2", custom.WithEnd)
+    tokenizer = load("gpt2", custom.WithEndTokenizer)
     assert tokenizer("late ferry").input_ids == [17660, 26450, 50256]
     assert tokenizer.encode("late", add_special_tokens=False) == [17660]
 
@@ -160,18 +165,18 @@ def test_fast_class_that_converts_its_python_class():
 
 
 def test_use_fast_chooses_between_remote_classes(tmp_path):
-    variant(tmp_path, "gpt2", config={"auto_map": {"AutoTokenizer": ["slow.WithEnd", "fast.Counting"]}})
+    variant(tmp_path, "gpt2", config={"auto_map": {"AutoTokenizer": ["slow.WithEndTokenizer", "fast.Counting"]}})
     for name, module in {"slow": custom, "fast": fast}.items():
         shutil.copy(Path(module.__file__), tmp_path / f"{name}.py")
     assert type(load(tmp_path, trust_remote_code=True)).__name__ == "Counting"
-    assert type(load(tmp_path, trust_remote_code=True, use_fast=False)).__name__ == "WithEnd"
+    assert type(load(tmp_path, trust_remote_code=True, use_fast=False)).__name__ == "WithEndTokenizer"
 
 
 @only_v5
 def test_a_class_for_v5_keeps_v5s_ways(words):
     class ForV5(transformers.PythonBackend):
-        read, vocab_size, get_vocab = custom.Words.read, custom.Words.vocab_size, custom.Words.get_vocab
-        _convert_id_to_token, convert_tokens_to_string = custom.Words._convert_id_to_token, "_".join
+        read, vocab_size, get_vocab = custom.WordsTokenizer.read, custom.WordsTokenizer.vocab_size, custom.WordsTokenizer.get_vocab
+        _convert_id_to_token, convert_tokens_to_string = custom.WordsTokenizer._convert_id_to_token, "_".join
 
         def __init__(self):
             self.read(words)

@@ -13,8 +13,11 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
         return
     from ..v4 import conventions
 
+    if hasattr(module, "PreTrainedTokenizerFast"):
+        patcher.wrap(module.PreTrainedTokenizerFast, "tokenize", partial(conventions.tokenize, named))
+        return
     base = module.PreTrainedTokenizerBase
-    for name in ("apply_chat_template", "batch_decode", "decode", "encode"):
+    for name in ("add_special_tokens", "apply_chat_template", "batch_decode", "decode", "encode"):
         patcher.wrap(base, name, partial(getattr(conventions, name), named))
     patcher.wrap(base, "__getattr__", partial(conventions.get_attribute, named))
     patcher.replace(base, "special_tokens_map", conventions.special_tokens_map(named, vars(base)["special_tokens_map"]))

@@ -4,7 +4,7 @@ from types import ModuleType
 
 from ..patching.patcher import Patcher
 from ..upstream import clean_up, unpickling
-from ..v4 import arguments, from_ids, methods, pickles, prefix_space, special_tokens
+from ..v4 import arguments, from_ids, methods, pickles, prefix_space, saved_vocabulary, special_tokens
 from ..v4.restoring import Computed, restore
 
 
@@ -15,8 +15,7 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     elif hasattr(module, "SLOW_TO_FAST_CONVERTERS"):
         patcher.wrap(module.SentencePieceExtractor, "extract", arguments.extract)
     elif hasattr(module, "PreTrainedTokenizerFast"):
-        patcher.wrap(module.PreTrainedTokenizerFast, "_encode_plus", prefix_space.encode_plus)
-        unpickling.listen(patcher, module.PreTrainedTokenizerFast, pickles.update_state)
+        _attach_to_fast_class(patcher, module.PreTrainedTokenizerFast)
     elif hasattr(module, "PreTrainedTokenizer"):
         patcher.wrap(module.PreTrainedTokenizer, "_decode", arguments.python_decode)
     else:
@@ -51,3 +50,10 @@ def _attach_to_base(patcher: Patcher, base: type) -> None:
     patcher.wrap(base, "from_pretrained", arguments.hub_call)
     patcher.wrap(base, "save_pretrained", arguments.hub_call)
     patcher.wrap(base, "push_to_hub", arguments.push_to_hub)
+
+
+def _attach_to_fast_class(patcher: Patcher, fast_class: type) -> None:
+    restore(patcher, fast_class, prefix_space.prepare_for_tokenization)
+    patcher.wrap(fast_class, "_encode_plus", prefix_space.encode_plus)
+    patcher.wrap(fast_class, "save_vocabulary", saved_vocabulary.save_vocabulary)
+    unpickling.listen(patcher, fast_class, pickles.update_state)

@@ -21,6 +21,10 @@ _OF_CHAT = (
 ).split()
 
 
+class _BadSpecialTokens(AssertionError, ValueError):
+    """v4 raised the one or the other, depending on the key."""
+
+
 def apply_chat_template(named: Named, stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> Any:
     """Return the ids alone, unless a dict is asked for."""
     if "return_dict" not in kwargs and kwargs.get("tokenize", True) and callers.is_among(named, ("apply_chat_template",)):
@@ -51,9 +55,26 @@ def decode(named: Named, stock: Function, tokenizer: AnyTokenizer, /, *args: Any
 def encode(named: Named, stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> Any:
     """Take a list for the tokens or the ids of one text, or for a pair, and never for a batch."""
     text = args[0] if args else kwargs.get("text")
-    if isinstance(text, list | tuple) and hasattr(tokenizer, "backend_tokenizer") and callers.is_among(named, ("encode",)):
+    if not isinstance(text, str) and hasattr(tokenizer, "backend_tokenizer") and callers.is_among(named, ("encode",)):
         return routing.through_encode_plus(tokenizer, *args, **kwargs)
     return stock(tokenizer, *args, **kwargs)
+
+
+def tokenize(named: Named, stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> Any:
+    """Refuse None with a TypeError."""
+    if (args[0] if args else kwargs.get("text", "")) is None and callers.is_among(named):
+        raise TypeError("text has to be a string (got None)")
+    return stock(tokenizer, *args, **kwargs)
+
+
+def add_special_tokens(named: Named, stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> Any:
+    """Refuse a bad key or list with an error that is an AssertionError too."""
+    try:
+        return stock(tokenizer, *args, **kwargs)
+    except ValueError as error:
+        if callers.is_among(named):
+            raise _BadSpecialTokens(*error.args) from None
+        raise
 
 
 def special_tokens_map(named: Named, stock: property) -> property:

@@ -21,8 +21,7 @@ def attach(patcher: Patcher, transformers: ModuleType) -> None:
     sys.meta_path.append(finder)  # last, so that it sees only the imports that would fail
     patcher.on_detach(lambda: finder in sys.meta_path and sys.meta_path.remove(finder))
     patcher.wrap(type(transformers), "__getattr__", _package_attribute, always=True)
-    shorts = {*moved.WITH_FAST_MODULE, *(short for *_, had in moved.NAMES for short in had.split())}
-    for short in shorts | {short for short, _ in moved.RENAMED}:
+    for short in {short for *_, had in moved.NAMES for short in had.split()}:
         import_hook.after_import(_full(short), partial(_complete, patcher, short))
 
 
@@ -52,6 +51,8 @@ class _Finder:
 
 def _full(short: str) -> str:
     """Return the name of a module that the table gives in short."""
+    if short.startswith("tokenizer_compat."):
+        return short
     is_model = "." not in short and not short.startswith("tokenization_") and short not in _PLAIN_MODULES
     return f"transformers.models.{short}.tokenization_{short}" if is_model else f"transformers.{short}"
 
@@ -85,8 +86,6 @@ def _module_attribute(short: str, own: Function | None, name: str) -> object:
 def _find(short: str, name: str) -> object:
     """Return what v4 had under this name in a module, from wherever v5 has it."""
     module = sys.modules[_full(short)]
-    if new_name := moved.RENAMED.get((short, name)):
-        return getattr(module, new_name)
     for names, source, had in moved.NAMES:
         if name in names.split() and short in had.split():
             return getattr(import_module(_full(source)), name)

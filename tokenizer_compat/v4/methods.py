@@ -23,6 +23,8 @@ _STRATEGIES = {"padding": "padding_strategy", "truncation": "truncation_strategy
 def encode_plus(self: AnyTokenizer, text: Any, text_pair: Any = None, *args: Any, **kwargs: Any) -> Encoded:
     """Encode one text, or one pair. It takes the options of `__call__`, and a list is never a batch."""
     options = {"split_special_tokens": self.split_special_tokens} | by_name(args, kwargs)
+    if hasattr(self, "backend_tokenizer") and not isinstance(text, str | list | tuple):
+        raise TypeError(f"text has to be a string or a list (got {type(text)})")
     if isinstance(text, list | tuple) and not options.get("is_split_into_words"):
         if len(text) == 2 and isinstance(text[0], str) and text_pair is None and hasattr(self, "backend_tokenizer"):
             text, text_pair = text
@@ -52,15 +54,9 @@ def _batch_encode_plus(self: AnyTokenizer, batch_text_or_text_pairs: Any, *args:
 def _call_one(self: AnyTokenizer, text: Any, text_pair: Any = None, *args: Any, **kwargs: Any) -> Encoded:
     """Hand a call's text to `encode_plus` or to `batch_encode_plus`, whichever fits."""
     options = by_name(args, kwargs)
-    is_batch = isinstance(text, list | tuple)
-    if is_batch and options.get("is_split_into_words"):
-        is_batch = bool(text) and isinstance(text[0], list | tuple)
-    if not is_batch:
+    if not holds_several(text, options):
         return self.encode_plus(text=text, text_pair=text_pair, **options)
-    if isinstance(text_pair, str) or (text_pair is not None and len(text_pair) != len(text)):
-        raise ValueError("When `text` is a batch, `text_pair` must be a batch of the same length.")
-    rows = text if text_pair is None else list(zip(text, text_pair, strict=True))
-    return self.batch_encode_plus(batch_text_or_text_pairs=rows, **options)
+    return self.batch_encode_plus(batch_text_or_text_pairs=paired(text, text_pair), **options)
 
 
 @contextmanager
@@ -110,16 +106,27 @@ def by_name(args: tuple[Any, ...], kwargs: Arguments, names: Sequence[str] = OPT
     return dict(**dict(zip(names, args, strict=False)), **kwargs)
 
 
+def holds_several(given: Any, options: Arguments) -> bool:
+    """Whether it is a batch or a pair, and not one text or the words of one."""
+    if not isinstance(given, list | tuple):
+        return False
+    return not options.get("is_split_into_words") or (bool(given) and isinstance(given[0], list | tuple))
+
+
+def paired(texts: Sequence[Any], second_texts: Sequence[Any] | None) -> Sequence[Any]:
+    """Return the rows of a batch."""
+    if isinstance(second_texts, str) or (second_texts is not None and len(second_texts) != len(texts)):
+        raise ValueError("When `text` is a batch, `text_pair` must be a batch of the same length.")
+    return texts if second_texts is None else list(zip(texts, second_texts, strict=True))
+
+
 def _row_by_row(tokenizer: AnyTokenizer, encode_one: Any, rows: Sequence[Any], options: Arguments) -> Encoded:
     """Encode each row of a batch with a function that has the signature of `_encode_plus`, and pad them together."""
     padding = {name: options.pop(name, None) for name in ("pad_to_multiple_of", "padding_side", "return_attention_mask")}
     strategy, tensor_type = options.pop("padding_strategy", PaddingStrategy.DO_NOT_PAD), options.pop("return_tensors", None)
     columns: dict[str, list[Any]] = {}
     for row in rows:
-        is_pair = isinstance(row, list | tuple)
-        if is_pair and options.get("is_split_into_words"):
-            is_pair = bool(row) and isinstance(row[0], list | tuple)
-        text, text_pair = row if is_pair else (row, None)
+        text, text_pair = row if holds_several(row, options) else (row, None)
         for key, value in encode_one(tokenizer, text, text_pair, return_attention_mask=False, **options).items():
             columns.setdefault(key, []).append(value)
     padded = tokenizer.pad(columns, padding=strategy.value, max_length=options.get("max_length"), **_given(padding))

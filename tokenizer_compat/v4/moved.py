@@ -43,7 +43,7 @@ _EVERY_MODEL = " ".join([*WITH_FAST_MODULE, "bartpho", "luke"])
 _UTILS = "tokenization_utils tokenization_utils_sentencepiece"  # the second is what some releases make of the first
 _UTILS_FAST = f"tokenization_utils_fast {_FAST}"
 
-# Names, the module of v5 that has them, and the modules of v4 that had them.
+# Names, the module that has them now, and the modules of v4 that had them.
 NAMES = (
     ("BasicTokenizer whitespace_tokenize", _BERT_LEGACY, f"{_WORDPIECE} clip herbert openai"),
     ("WordpieceTokenizer load_vocab", _BERT_LEGACY, _WORDPIECE),
@@ -70,11 +70,8 @@ NAMES = (
     ),
     ("PreTrainedTokenizer", _PYTHON, _UTILS_FAST),
     ("convert_slow_tokenizer", _CONVERTERS, _UTILS_FAST),
-    ("SpecialTokensMixin", _BASE, _UTILS_FAST),
+    ("SpecialTokensMixin", "tokenizer_compat.v4.special_tokens_mixin", f"{_BASE} {_UTILS_FAST}"),
 )
 
-# Names that v5 has under another: the module, the old name, and the new one.
-RENAMED = {(_BASE, "SpecialTokensMixin"): "PreTrainedTokenizerBase"}
-
 # What `from transformers import NAME` gave, besides the classes of BORROWED.
-TOP_LEVEL = {"BasicTokenizer": "bert", "WordpieceTokenizer": "bert", "SpecialTokensMixin": _BASE}
+TOP_LEVEL = {"BasicTokenizer": "bert", "WordpieceTokenizer": "bert", "SpecialTokensMixin": _BASE, "MistralCommonTokenizer": "tokenization_mistral_common"}

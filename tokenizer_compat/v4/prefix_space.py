@@ -21,7 +21,7 @@ _ALWAYS_PREFIXES = {
 
 def encode_plus(stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> Any:
     """Encode with or without a space before each text, as the argument says, and keep the offsets true to the text."""
-    if kwargs.get("add_prefix_space") is None or not takes_it(tokenizer):
+    if kwargs.get("add_prefix_space") is None or not _takes_it(tokenizer):
         return stock(tokenizer, *args, **kwargs)
     is_split = bool(kwargs.get("is_split_into_words"))
     if not kwargs.pop("add_prefix_space") and not is_split:
@@ -29,7 +29,7 @@ def encode_plus(stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwarg
 
     kwargs |= dict(zip(("text", "text_pair"), args, strict=False))
     given = [kwargs["text"], kwargs.get("text_pair")]
-    kwargs["text"], kwargs["text_pair"] = (prefixed(tokenizer, texts) for texts in given)
+    kwargs["text"], kwargs["text_pair"] = (_prefixed(tokenizer, texts) for texts in given)
     tensor_type = kwargs.get("return_tensors")
     encoded = stock(_without_own_prefix(tokenizer), **kwargs)
 
@@ -44,14 +44,22 @@ def encode_plus(stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwarg
     return encoded
 
 
-def takes_it(tokenizer: AnyTokenizer) -> bool:
+def prepare_for_tokenization(
+    self: AnyTokenizer, text: str, is_split_into_words: bool = False, **kwargs: Any
+) -> tuple[str, dict[str, Any]]:
+    """Return the text as it is to be tokenized, and the arguments that are left over."""
+    wants_space = kwargs.pop("add_prefix_space", False) or is_split_into_words
+    return _prefixed(self, text) if wants_space and _takes_it(self) else text, kwargs
+
+
+def _takes_it(tokenizer: AnyTokenizer) -> bool:
     return not _ALWAYS_PREFIXES.keys().isdisjoint(classes.lineage(type(tokenizer)))
 
 
-def prefixed(tokenizer: AnyTokenizer, texts: Any) -> Any:
+def _prefixed(tokenizer: AnyTokenizer, texts: Any) -> Any:
     """Return a text, or nested lists of texts, with the space that the tokenizer's class would put before each."""
     if isinstance(texts, list | tuple):
-        return type(texts)(prefixed(tokenizer, text) for text in texts)
+        return type(texts)(_prefixed(tokenizer, text) for text in texts)
     always = any(map(_ALWAYS_PREFIXES.get, classes.lineage(type(tokenizer))))
     return f" {texts}" if isinstance(texts, str) and (always or texts[:1].strip()) else texts
 
@@ -90,6 +98,6 @@ def _take_back_offsets(tokenizer: AnyTokenizer, encoding: Encoding, sequences: l
         if sequence is not None and word is not None:
             text = sequences[sequence] if isinstance(sequences[sequence], str) else sequences[sequence][word]
             if text not in shifts:
-                shifts[text] = len(prefixed(tokenizer, text)) - len(text)
+                shifts[text] = len(_prefixed(tokenizer, text)) - len(text)
             offsets[index] = [max(edge - shifts[text], 0) for edge in offsets[index]]
     encoding.__setstate__(json.dumps(json.loads(encoding.__getstate__()) | {"offsets": offsets}).encode())

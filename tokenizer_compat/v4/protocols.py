@@ -12,6 +12,12 @@ Token = str | AddedToken
 Encoded = MutableMapping[str, Any]  # a BatchEncoding
 
 
+class Splitter(Protocol):
+    """A `BasicTokenizer` or a `WordpieceTokenizer`."""
+
+    def tokenize(self, text: str) -> list[str]: ...
+
+
 class AnyTokenizer(FastTokenizer, Protocol):
     """A tokenizer of v5 with v4's names restored. Only a fast one has `_tokenizer`."""
 
@@ -23,6 +29,10 @@ class AnyTokenizer(FastTokenizer, Protocol):
     added_tokens_decoder: dict[int, AddedToken]
     vocab_size: int
     vocab_file: str | None
+    vocab_files_names: dict[str, str]
+    do_basic_tokenize: bool
+    basic_tokenizer: Splitter
+    wordpiece_tokenizer: Splitter
     unk_token: str | None
 
     _batch_encode_plus: Callable[..., Encoded]
@@ -45,5 +55,6 @@ class AnyTokenizer(FastTokenizer, Protocol):
     num_special_tokens_to_add: Callable[..., int]
     pad: Callable[..., Encoded]
     prepare_for_model: Callable[..., Encoded]
+    save_vocabulary: Callable[..., tuple[str, ...]]
     tokenize: Callable[..., list[str]]
     truncate_sequences: Callable[..., tuple[Ids, Ids | None, Ids]]

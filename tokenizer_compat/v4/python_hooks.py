@@ -12,17 +12,21 @@ from transformers.utils import to_py_obj
 
 from ..patching.patcher import Function, Patcher, definer
 from ..upstream import classes
-from . import arguments, from_ids, prefix_space, python_subclasses, routing, styles
+from . import arguments, from_ids, python_subclasses, routing, saved_vocabulary, styles
 from .protocols import AnyTokenizer
-from .restoring import python_method, restore
+from .restoring import Computed, python_method, restore
 
 
 def attach(patcher: Patcher, cls: type) -> None:
     """Patch the generic class for the hooks that `cls` has."""
     fast_class = classes.generic_base(cls)
-    restore(patcher, fast_class, _tokenize, _convert_token_to_id, prepare_for_tokenization)
+    restore(patcher, fast_class, _tokenize, _convert_token_to_id)
     patcher.wrap(fast_class, "_encode_plus", _encode_plus)
     patcher.wrap(fast_class, "tokenize", _tokenize_in_python)
+    patcher.wrap(fast_class, "_save_pretrained", saved_vocabulary.with_tokenizer_json)
+    for name in ("decoder", "vocab"):  # which such a subclass sets, and the fast class has as read-only properties
+        if isinstance(stock := vars(fast_class)[name], property):
+            patcher.replace(fast_class, name, Computed(stock.__get__))
     if not classes.is_stock(definer(cls, "_convert_token_to_id")):
         patcher.wrap(fast_class, "_convert_token_to_id_with_added_voc", _look_up)
     if _detokenizes(cls):
@@ -32,6 +36,9 @@ def attach(patcher: Patcher, cls: type) -> None:
 
 def _tokenize(self: AnyTokenizer, text: str, **kwargs: Any) -> list[str]:
     """Return the tokens of a text in which no added token is looked for."""
+    if not vars(self).keys().isdisjoint(styles.REPLACEABLE_PARTS):
+        words = self.basic_tokenizer.tokenize(text) if self.do_basic_tokenize else [text]
+        return [token for word in words for token in self.wordpiece_tokenizer.tokenize(word)]
     backend = self._tokenizer
     text = backend.normalizer.normalize_str(text) if backend.normalizer else text
     words = [word for word, _ in backend.pre_tokenizer.pre_tokenize_str(text)] if backend.pre_tokenizer else [text]
@@ -44,17 +51,10 @@ def _convert_token_to_id(self: AnyTokenizer, token: str) -> int | None:
     return self._tokenizer.token_to_id(str(self.unk_token)) if found is None else found
 
 
-def prepare_for_tokenization(
-    self: AnyTokenizer, text: str, is_split_into_words: bool = False, **kwargs: Any
-) -> tuple[str, dict[str, Any]]:
-    """Return the text as it is to be tokenized, and the arguments that are left over."""
-    wants_space = kwargs.pop("add_prefix_space", False) or is_split_into_words
-    return prefix_space.prefixed(self, text) if wants_space and prefix_space.takes_it(self) else text, kwargs
-
-
 def _has_hooks(tokenizer: AnyTokenizer) -> bool:
     """Whether its hooks can make a difference. One that adds what the post-processor adds makes none."""
     hooks = styles.of(type(tokenizer)).python_hooks
+    hooks = tuple(name for name in hooks if name not in styles.REPLACEABLE_PARTS or name in vars(tokenizer))
     if hooks != ("build_inputs_with_special_tokens",):
         return bool(hooks)
     own, derived = tokenizer.build_inputs_with_special_tokens, from_ids.build_inputs_with_special_tokens

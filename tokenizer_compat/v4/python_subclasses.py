@@ -9,7 +9,7 @@ from tokenizers import AddedToken
 from ..patching.patcher import Function
 from ..upstream import extra_tokens
 from ..upstream.protocols import Arguments
-from . import arguments, from_ids, late_vocabulary, special_tokens, styles
+from . import arguments, from_ids, late_vocabulary, methods, special_tokens, styles
 from .protocols import AnyTokenizer
 from .special_tokens import ADDITIONAL
 
@@ -75,7 +75,9 @@ def encode_plus(stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwarg
 
 
 def in_words(stock: Function, tokenizer: AnyTokenizer, /, text: Any, text_pair: Any = None, **kwargs: Any) -> Any:
-    """Run v5's `_encode_plus` on the tokens of one text's words. It calls itself again for each row of a batch."""
+    """Run v5's `_encode_plus` on the tokens of each text's words."""
+    if methods.holds_several(text, kwargs):
+        return methods._batch_encode_plus(tokenizer, methods.paired(text, text_pair), **kwargs)
 
     def tokens(words: Any) -> Any:
         if not (isinstance(words, list | tuple) and words and all(isinstance(word, str) for word in words)):

@@ -9,23 +9,25 @@ from .protocols import AnyTokenizer, Ids, Token
 ADDITIONAL = "additional_special_tokens"
 
 
-def _additional(tokenizer: AnyTokenizer) -> Sequence[Token]:
+def _additional(tokenizer: AnyTokenizer) -> Sequence[Token] | None:
     """The special tokens that have no name of their own."""
-    own: Sequence[Token] = vars(tokenizer).get(ADDITIONAL, tokenizer.extra_special_tokens)
-    return own
+    own: Sequence[Token] | None = vars(tokenizer).get(ADDITIONAL, [])
+    return own or tokenizer.extra_special_tokens or own
 
 
 def _set_additional(tokenizer: AnyTokenizer, tokens: Any) -> None:
-    if "_extra_special_tokens" in vars(tokenizer):
-        vars(tokenizer).pop(ADDITIONAL, None)
+    state = vars(tokenizer)
+    state.pop(ADDITIONAL, None)
+    if is_built := "_extra_special_tokens" in state:
         tokenizer.extra_special_tokens = tokens
-    else:  # a subclass sets it before the base class's `__init__`, which makes it a plain attribute
-        vars(tokenizer)[ADDITIONAL] = tokens
+    if tokens is None or not is_built:  # v5 has no place for None, nor for what is set before its `__init__`
+        state[ADDITIONAL] = tokens
 
 
-def _additional_ids(tokenizer: AnyTokenizer) -> Ids:
+def _additional_ids(tokenizer: AnyTokenizer) -> Ids | None:
     """The ids of `additional_special_tokens`."""
-    return list(tokenizer.convert_tokens_to_ids([str(token) for token in _additional(tokenizer)]))
+    tokens = _additional(tokenizer)
+    return None if tokens is None else list(tokenizer.convert_tokens_to_ids(list(map(str, tokens))))
 
 
 def _set_additional_ids(tokenizer: AnyTokenizer, ids: Ids | None) -> None:

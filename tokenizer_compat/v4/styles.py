@@ -13,6 +13,9 @@ from weakref import WeakKeyDictionary
 from ..patching.patcher import Patcher
 from ..upstream import classes
 
+# What a subclass of BERT's Python class may set on itself, to tokenize in another way.
+REPLACEABLE_PARTS = ("basic_tokenizer", "wordpiece_tokenizer")
+
 _V5_NAMES = frozenset(("PythonBackend", "SentencePieceBackend", "TokenizersBackend"))
 _ENTRY_POINTS = ("encode_plus", "batch_encode_plus", "_batch_encode_plus")
 _PYTHON_HOOKS = ("_tokenize", "_convert_token_to_id", "prepare_for_tokenization", "build_inputs_with_special_tokens")
@@ -29,7 +32,7 @@ class Style(NamedTuple):
     has_own_decode: bool = False
     # It overrides a method through which v4 sent every call, and v5 sends none.
     has_own_entry_point: bool = False
-    # Its base was written in Python on v4 and is fast on v5, and it overrides these methods, which only v4's called.
+    # Its base was written in Python on v4 and is fast on v5, and it has its own of these, which only v4's used.
     python_hooks: tuple[str, ...] = ()
     # The names that its methods use, if it has such a base.
     names_used: frozenset[str] = frozenset()
@@ -61,13 +64,15 @@ def as_it_stands(cls: type) -> Style:
     is_fast = hasattr(cls, "backend_tokenizer")
     names_fast = f"{stock_base.__name__}Fast" in named or any(base.__name__.endswith("Fast") for base in foreign)
     was_python = is_for_v4 and is_fast and not names_fast and not classes.is_generic(stock_base.__name__)
+    names_used = _names_in(own.values()) if was_python else frozenset()
+    hooks = [name for name in _PYTHON_HOOKS if name in own] + [name for name in REPLACEABLE_PARTS if name in names_used]
     return Style(
         before_padding_side=tuple(name for name in ("_pad", "pad") if not _takes(own.get(name), "padding_side")),
         is_python_for_v4=is_for_v4 and stock_base.__name__ in ("PreTrainedTokenizer", "PythonBackend"),
         has_own_decode=is_for_v4 and "decode" in own,
         has_own_entry_point=is_for_v4 and any(name in own and _takes(own[name], "stride") for name in _ENTRY_POINTS),
-        python_hooks=tuple(name for name in _PYTHON_HOOKS if was_python and name in own),
-        names_used=_names_in(own.values()) if was_python else frozenset(),
+        python_hooks=tuple(hooks) if was_python else (),
+        names_used=names_used,
     )
 
 
