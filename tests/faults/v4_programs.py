@@ -19,7 +19,11 @@ def prefix_space_argument_ignored(scratch):
 
 
 def constructor_ignores_files(scratch):
-    return transformers.BertTokenizerFast(vocab_file=str(folder("bert") / "vocab.txt")).encode("late") == [101, 2397, 102]
+    return transformers.BertTokenizerFast(vocab_file=str(folder("bert") / "vocab.txt")).encode("late") == [
+        101,
+        2397,
+        102,
+    ]
 
 
 @crashes_with(ModuleNotFoundError, "tokenization_electra")

@@ -49,20 +49,22 @@ class WordsTokenizer(PreTrainedTokenizer):
 
 
 class OldPadTokenizer(WordsTokenizer):
-    """Like ChatGLM's: its `_pad` has no `padding_side`, and it has a property and a setting that are named like tokens."""
+    """Like ChatGLM's: its `_pad` has no `padding_side`, and a property and a setting are named like tokens."""
 
     model_input_names = ["input_ids", "attention_mask", "position_ids"]  # noqa: RUF012
 
     def __init__(self, vocab_file, padding_side="left", start_token="<start>", **kwargs):
-        self.start_token = start_token
         super().__init__(vocab_file, padding_side=padding_side, start_token=start_token, **kwargs)
+        self.start_token = start_token
 
     @property
     def eos_token(self):
         return "</s>"
 
     def build_inputs_with_special_tokens(self, token_ids_0, token_ids_1=None):
-        return [self.convert_tokens_to_ids(self.start_token), *token_ids_0, *(token_ids_1 or [])]
+        token_ids_0.insert(0, self.convert_tokens_to_ids(self.start_token))  # in place, as ChatGLM's does
+        token_ids_0 += token_ids_1 or []
+        return token_ids_0
 
     def _pad(
         self,
@@ -93,6 +95,10 @@ class LateVocabularyTokenizer(WordsTokenizer):
     def __init__(self, vocab_file, unk_token="<unk>", pad_token="<new>", **kwargs):
         PreTrainedTokenizer.__init__(self, unk_token=unk_token, pad_token=pad_token, **kwargs)
         self.read(vocab_file)
+
+    @property
+    def all_special_tokens(self):
+        return [self.entries[0], *super().all_special_tokens[1:]]
 
 
 class OwnMethodsTokenizer(WordsTokenizer):
@@ -145,5 +151,7 @@ class OwnSplitterTokenizer(BertTokenizer):
 
 
 class Letters:
+    never_split = ()
+
     def tokenize(self, text, never_split=None):
         return list(text)

@@ -46,7 +46,9 @@ def rxnmapper():
     return RXNMapper().get_attention_guided_atom_maps(["CC(=O)O.OCC>>CC(=O)OCC", "CBr.[OH-]>>CO"])
 
 
-LIBRARIES = {each.__name__: each for each in (bert_score, germansentiment, minicons, neural_cherche, rerankers, rxnmapper)}
+LIBRARIES = {
+    each.__name__: each for each in (bert_score, germansentiment, minicons, neural_cherche, rerankers, rxnmapper)
+}
 
 if __name__ == "__main__":
     print("\n" + json.dumps(LIBRARIES[sys.argv[1]]()))

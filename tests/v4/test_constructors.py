@@ -31,7 +31,9 @@ def test_vocabulary_and_merges(tmp_path):
     assert tokenizer.encode("so <mask> far", TEXT) == from_file("roberta").encode("so <mask> far", TEXT).ids
     tokenizer.save_pretrained(tmp_path)
     assert load(tmp_path).encode(TEXT) == tokenizer.encode(TEXT)
-    assert GPT2TokenizerFast(vocab_file=vocab, merges_file=merges, add_prefix_space=True).tokenize("ferry") == ["Ġferry"]
+    assert GPT2TokenizerFast(vocab_file=vocab, merges_file=merges, add_prefix_space=True).tokenize("ferry") == [
+        "Ġferry"
+    ]
 
 
 def test_arguments_apply_to_a_tokenizer_file():
@@ -40,7 +42,8 @@ def test_arguments_apply_to_a_tokenizer_file():
 
 
 @pytest.mark.parametrize(
-    ("cls", "name", "file"), [("T5Tokenizer", "t5", "spiece.model"), ("LlamaTokenizer", "sentencepiece", "tokenizer.model")]
+    ("cls", "name", "file"),
+    [("T5Tokenizer", "t5", "spiece.model"), ("LlamaTokenizer", "sentencepiece", "tokenizer.model")],
 )
 def test_sentencepiece_model(cls, name, file):
     tokenizer = getattr(transformers, cls)(path(name, file))
@@ -73,7 +76,8 @@ def test_v5s_own_ways_are_left_alone():
 
 
 @pytest.mark.parametrize(
-    ("name", "files"), [("bert", ["my-vocab.txt"]), ("gpt2", ["my-vocab.json", "my-merges.txt"]), ("t5", ["my-spiece.model"])]
+    ("name", "files"),
+    [("bert", ["my-vocab.txt"]), ("gpt2", ["my-vocab.json", "my-merges.txt"]), ("t5", ["my-spiece.model"])],
 )
 def test_they_read_what_save_vocabulary_writes(tmp_path, name, files):
     tokenizer = load(name, use_fast=False)

@@ -12,12 +12,14 @@ pytestmark = pytest.mark.skipif(not ON_V5, reason="v4 has them itself")
 CALLS = """
 def observe(tokenizer):
     ids = tokenizer.encode("late , again")
+    chat = [{"role": "user", "content": "Hi"}]
     return {
-        "chat": type(tokenizer.apply_chat_template([{"role": "user", "content": "Hi"}])).__name__,
-        "chat_as_asked": type(tokenizer.apply_chat_template([{"role": "user", "content": "Hi"}], return_dict=True)).__name__,
+        "chat": type(tokenizer.apply_chat_template(chat)).__name__,
+        "chat_as_asked": type(tokenizer.apply_chat_template(chat, return_dict=True)).__name__,
         "flat": tokenizer.batch_decode(ids),
         "rows": tokenizer.batch_decode([ids]),
-        "clean": [tokenizer.decode(ids, clean_up_tokenization_spaces=True), *tokenizer.batch_decode([ids], False, True)],
+        "clean": tokenizer.decode(ids, clean_up_tokenization_spaces=True),
+        "clean_rows": tokenizer.batch_decode([ids], False, True),
         "tokens": tokenizer.encode(["late", "Ġ,", "Ġagain"]) == ids,
         "map": "additional_special_tokens" in tokenizer.special_tokens_map,
         "bytes": getattr(tokenizer, "byte_decoder", {}).get("Ġ"),
@@ -41,7 +43,8 @@ V4 = {
     "chat_as_asked": "BatchEncoding",
     "flat": ["late", " ,", " again"],
     "rows": ["late , again"],
-    "clean": ["late, again", "late, again"],
+    "clean": "late, again",
+    "clean_rows": ["late, again"],
     "tokens": True,
     "map": True,
     "bytes": 32,

@@ -70,3 +70,13 @@ def test_nothing_is_imported_early_or_left_behind():
         print(hasattr(transformers.models.bert.tokenization_bert, "BasicTokenizer"))
     """
     assert run_python(script).stdout.split() == ["[]", "False"]
+
+
+@only_v5
+@pytest.mark.parametrize("first", ["convert_slow_tokenizer", "tokenization_utils"])
+def test_the_fixes_attach_whichever_module_comes_first(first):
+    script = f"""
+    import tokenizer_compat, transformers.{first}, transformers.tokenization_utils_fast as fast
+    print(hasattr(fast.PreTrainedTokenizerFast, "encode_plus"), "failed" in str(tokenizer_compat.status()))
+    """
+    assert run_python(script).stdout.split() == ["True", "False"]

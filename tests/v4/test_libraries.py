@@ -33,6 +33,7 @@ def test_the_result_is_v4s(name, capsys):
     stock, shimmed = result(name), result(name, TOKENIZER_COMPAT="1")
     with capsys.disabled():
         print(f"\n{name}\n  v4: {on_v4}\n  stock v5: {stock}\n  with the shim: {shimmed}")
-    expected = pytest.approx(on_v4, rel=1e-4, abs=1e-5)  # the model's own arithmetic differs between the releases
+    # The model's own arithmetic differs a little between the releases.
+    expected = [pytest.approx(each, rel=1e-4, abs=1e-5) if isinstance(each, float) else each for each in on_v4]
     assert shimmed == expected
     assert stock != expected

@@ -1,4 +1,4 @@
-"""The methods, properties and arguments that v5 removed. On v4 these run as stock, which shows that the values are v4's."""
+"""The methods, properties and arguments that v5 removed. On v4 these test stock, so the values are v4's."""
 
 import pickle
 from functools import cache
@@ -55,7 +55,12 @@ def test_batch_encode_plus():
 def test_the_oldest_arguments():
     encoded = python_kind("bert").encode_plus("late ferry is", max_length=4, pad_to_max_length=True)
     assert encoded.input_ids == [101, LATE, FERRY, 102]
-    assert python_kind("bert").encode_plus("late", max_length=4, pad_to_max_length=True).input_ids == [101, LATE, 102, 0]
+    assert python_kind("bert").encode_plus("late", max_length=4, pad_to_max_length=True).input_ids == [
+        101,
+        LATE,
+        102,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +89,9 @@ def test_they_follow_the_pipeline_as_it_changes():
 def test_prepare_for_model():
     prepare = python_kind("bert").prepare_for_model
     assert prepare([7, 8, 9], max_length=4).input_ids == [101, 7, 8, 102]
-    overflowing = prepare([7], [8, 9, 10], truncation="only_second", max_length=5, stride=1, return_overflowing_tokens=True)
+    overflowing = prepare(
+        [7], [8, 9, 10], truncation="only_second", max_length=5, stride=1, return_overflowing_tokens=True
+    )
     assert (overflowing.overflowing_tokens, overflowing.num_truncated_tokens) == ([8, 9, 10], 2)
     fitting = prepare([7], max_length=5, return_overflowing_tokens=True)
     assert (fitting.overflowing_tokens, fitting.num_truncated_tokens) == ([], -2)
@@ -98,7 +105,10 @@ def test_prepare_for_model():
 def test_additional_special_tokens():
     tokenizer = load("bert", additional_special_tokens=["[unused1]"])
     tokenizer.add_special_tokens({"additional_special_tokens": ["<dock>"]}, replace_additional_special_tokens=False)
-    assert (tokenizer.additional_special_tokens, tokenizer.additional_special_tokens_ids) == (["[unused1]", "<dock>"], [2, 30522])
+    assert (tokenizer.additional_special_tokens, tokenizer.additional_special_tokens_ids) == (
+        ["[unused1]", "<dock>"],
+        [2, 30522],
+    )
     assert isinstance(tokenizer.all_special_tokens_extended[-1], AddedToken)
     assert list(map(str, tokenizer.all_special_tokens_extended)) == tokenizer.all_special_tokens
     assert list(tokenizer.special_tokens_map_extended)[-1] == "additional_special_tokens"
@@ -111,7 +121,9 @@ def test_additional_special_tokens():
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_target_texts():
-    tokenizer = transformers.MBart50TokenizerFast.from_pretrained(python_kind("xlm-roberta").name_or_path, tgt_lang="de_DE")
+    tokenizer = transformers.MBart50TokenizerFast.from_pretrained(
+        python_kind("xlm-roberta").name_or_path, tgt_lang="de_DE"
+    )
     german, english = tokenizer.convert_tokens_to_ids(["de_DE", "en_XX"])
     with tokenizer.as_target_tokenizer():
         assert tokenizer("spät").input_ids[0] == german
@@ -158,7 +170,15 @@ def test_no_prefix_space_for_one_call():
 def test_offsets_are_those_of_the_text_as_given(tensors):
     options = {"add_prefix_space": True, "return_offsets_mapping": True, "return_tensors": tensors}
     encoded = python_kind("roberta")(["ferry late"], [" is"], **options)
-    assert [tuple(span) for span in encoded.offset_mapping[0]] == [(0, 0), (0, 5), (6, 10), (0, 0), (0, 0), (1, 3), (0, 0)]
+    assert [tuple(span) for span in encoded.offset_mapping[0]] == [
+        (0, 0),
+        (0, 5),
+        (6, 10),
+        (0, 0),
+        (0, 0),
+        (1, 3),
+        (0, 0),
+    ]
     assert encoded.char_to_token(0, 6) == 2
     split = python_kind("roberta")(["ferry", "late"], is_split_into_words=True, **options | {"return_tensors": None})
     assert (split.tokens()[1:3], split.offset_mapping[1:3]) == (["Ġferry", "Ġlate"], [(0, 5), (0, 4)])

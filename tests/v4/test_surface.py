@@ -1,4 +1,4 @@
-"""Each name of v4's public tokenizer surface is there on v5, or has a reason not to be. `nox -s v4_programs` runs it."""
+"""Each name of v4's public tokenizer surface is there on v5, or has a reason. `nox -s v4_programs` runs it."""
 
 import json
 import os
@@ -22,13 +22,16 @@ REASONS = {
     "Deprecated models are out of scope": [
         "*.deprecated.*",
         "*:Wav2Vec2Tokenizer*",
-        *(f"transformers:{name}*" for name in "ErnieM GPTSan Jukebox Realm RetriBert Speech2Text2 Tapex TransfoXL XLMProphetNet".split()),
+        *(
+            f"transformers:{name}*"
+            for name in "ErnieM GPTSan Jukebox Realm RetriBert Speech2Text2 Tapex TransfoXL XLMProphetNet".split()
+        ),
     ],
     "It needs pretty_midi to be imported at all": ["*pop2piano*"],
     "Instances have it, and only the class does not": ["*.do_lower_case", "*Fast.mask_token"],
     "Instances have it for a subclass that uses it, and for the packages in TOKENIZER_COMPAT_V4": ["*Tokenizer.bpe"],
     "v5 has this class in Python only": ["*:BlenderbotSmallTokenizerFast.*"],
-    "It is a step or a constant of a Python implementation that v5 has nowhere, so there is nothing to derive it from": [
+    "It is part of a Python implementation that v5 has nowhere, so there is nothing to derive it from": [
         *(f"*:{name}" for name in "MAX_MODEL_INPUT_SIZES SPMTokenizer convert_to_unicode subfinder table".split()),
         *("*:text_standardize", "*:whitespace_clean"),
         *("*.get_spm_processor", "*.unk_token_length", "*.preprocess_text", "*T5TokenizerFast.prefix_tokens"),

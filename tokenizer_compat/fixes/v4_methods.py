@@ -1,10 +1,13 @@
-"""Brings back the methods, properties and arguments that v5 removed or ignores."""
+"""Brings back the methods, properties and arguments that v5 removed or ignores.
+
+A module that imports transformers is imported only with its seam. This one may be reached before all the others.
+"""
 
 from types import ModuleType
 
 from ..patching.patcher import Patcher
 from ..upstream import clean_up, unpickling
-from ..v4 import arguments, from_ids, methods, pickles, prefix_space, saved_vocabulary, special_tokens
+from ..v4 import arguments, special_tokens
 from ..v4.restoring import Computed, restore
 
 
@@ -19,11 +22,13 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     elif hasattr(module, "PreTrainedTokenizer"):
         patcher.wrap(module.PreTrainedTokenizer, "_decode", arguments.python_decode)
     else:
-        _attach_to_base(patcher, module.PreTrainedTokenizerBase)
-        restore(patcher, module.BatchEncoding, methods.words)
+        _attach_to_base(patcher, module.PreTrainedTokenizerBase, module.BatchEncoding)
 
 
-def _attach_to_base(patcher: Patcher, base: type) -> None:
+def _attach_to_base(patcher: Patcher, base: type, batch_encoding: type) -> None:
+    from ..v4 import from_ids, methods
+
+    restore(patcher, batch_encoding, methods.words)
     restore(
         patcher,
         base,
@@ -53,6 +58,8 @@ def _attach_to_base(patcher: Patcher, base: type) -> None:
 
 
 def _attach_to_fast_class(patcher: Patcher, fast_class: type) -> None:
+    from ..v4 import pickles, prefix_space, saved_vocabulary
+
     restore(patcher, fast_class, prefix_space.prepare_for_tokenization)
     patcher.wrap(fast_class, "_encode_plus", prefix_space.encode_plus)
     patcher.wrap(fast_class, "save_vocabulary", saved_vocabulary.save_vocabulary)

@@ -43,8 +43,9 @@ def decode_in_runs(
     tokens = [tokens] if isinstance(tokens, str | bytes) else tokens
     kept = [token for token in tokens if not (skip_special_tokens and token in special)]
     texts: list[str] = []
-    for is_added, run in groupby(kept, added.__contains__):
-        texts += run if is_added else [tokenizer.convert_tokens_to_string(list(run))]
+    for is_added, group in groupby(kept, added.__contains__):
+        run = list(group)
+        texts += run if is_added else [tokenizer.convert_tokens_to_string(run)]
     text = (" " if spaces_between_special_tokens else "").join([*filter(None, texts[:-1]), *texts[-1:]])
     cleans_up = clean_up_tokenization_spaces
     if tokenizer.clean_up_tokenization_spaces if cleans_up is None else cleans_up:

@@ -7,7 +7,7 @@ from typing import Any
 
 from tokenizers import AddedToken
 
-from ..patching.patcher import Function, without_our_wrappers
+from ..patching.patcher import Function
 from ..upstream import classes
 from ..upstream.protocols import Arguments
 from .protocols import AnyTokenizer
@@ -20,13 +20,19 @@ _FLAGS = ("add_", "clean_up", "do_", "keep_", "remove_", "split_", "tokenize_", 
 
 
 def init(
-    cls: type, is_loading: Callable[[type], bool], stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any
+    cls: type,
+    is_loading: Callable[[type], bool],
+    stock: Function,
+    tokenizer: AnyTokenizer,
+    /,
+    *args: Any,
+    **kwargs: Any,
 ) -> None:
     """Stand in for the `__init__` of `cls`. `is_loading` tells whether a load is about to supply the backend."""
     if classes.is_generic(cls.__name__):
         stock(tokenizer, *args, **(kwargs if is_loading(type(tokenizer)) else _for_generic(tokenizer, args, kwargs)))
         return
-    if args and (named := _as_v4_named_them(cls, type(tokenizer), args, kwargs)) is not None:
+    if args and (named := _files_by_name(cls, type(tokenizer), args, kwargs)) is not None:
         args, kwargs = (), dict(**named, **kwargs)
     has_source = args or any(kwargs.get(name) is not None for name in _OTHER_SOURCES)
     if has_source or not any(map(kwargs.get, _FILES)) or is_loading(type(tokenizer)):
@@ -48,24 +54,28 @@ def _for_generic(tokenizer: AnyTokenizer, args: tuple[Any, ...], kwargs: Argumen
     return kwargs if backend is None else kwargs | {"tokenizer_object": backend}
 
 
-def _as_v4_named_them(cls: type, subclass: type, args: tuple[Any, ...], kwargs: Arguments) -> Arguments | None:
-    """Return the positional arguments by name, or None if they are meant for v5's signature."""
+def _files_by_name(cls: Any, subclass: type, args: tuple[Any, ...], kwargs: Arguments) -> Arguments | None:
+    """Return the positional arguments by name if they start with files, under the first signature that they fit."""
     from . import signatures
 
-    if not (args[0] is None or _is_path(args[0])):
+    first = os.fspath(args[0]) if _is_path(args[0]) else args[0]
+    if first is not None and not isinstance(first, str):
         return None
-    if not any(name.endswith("_file") or name == "vocab" for name in kwargs) and _suits_v5(cls, args):
-        return None
-    fitting = (names for names in signatures.of(classes.lineage(subclass)) if _fits(names, args, kwargs))
-    return next((dict(zip(names, args, strict=False)) for names in fitting), None)
+    orders = signatures.of(classes.lineage(subclass))
+    has_files = any(name.endswith("_file") for name in kwargs)
+    if not has_files and _fits(v5s := _order_on_v5(cls), args, kwargs) and not str(first).endswith(".model"):
+        needed = [name for name in _FILES[:2] if name in cls.vocab_files_names]
+        orders = [[f"{name}_file" if name in ("vocab", "merges") else name for name in v5s]]
+        is_complete = orders[0][: len(needed)] == needed and sum(map(_is_path, args[: len(needed)])) == len(needed)
+        if not is_complete or cls.vocab_files_names.get("vocab_file", "").endswith(".model"):
+            return None  # only v5 takes such a call
+    return next((dict(zip(names, args, strict=False)) for names in orders if _fits(names, args, kwargs)), None)
 
 
-def _suits_v5(cls: type, args: tuple[Any, ...]) -> bool:
-    """Whether v5 can take the call as it is. It reads a WordPiece or a BPE vocabulary from a path that is a string."""
-    inits = (without_our_wrappers(vars(base)["__init__"]) for base in cls.__mro__[:-1] if "__init__" in vars(base))
-    names = next(names for init in inits if "args" not in (names := list(inspect.signature(init).parameters)[1:]))
-    reads_it = args[0] is None or (isinstance(args[0], str) and names[0] == "vocab" and not args[0].endswith(".model"))
-    return reads_it and _fits(names, args, {}) and not any(isinstance(value, os.PathLike) for value in args)
+def _order_on_v5(cls: type) -> list[str]:
+    inits = (vars(base)["__init__"] for base in cls.__mro__[:-1] if "__init__" in vars(base))
+    orders = (list(inspect.signature(init).parameters)[1:] for init in inits)
+    return next((names for names in orders if "args" not in names), [])
 
 
 def _fits(names: list[str], args: tuple[Any, ...], kwargs: Arguments) -> bool:
@@ -81,7 +91,7 @@ def _can_be(name: str, value: object) -> bool:
         return value in _ERROR_HANDLERS
     if name.startswith(_FLAGS):
         return isinstance(value, int) or (value is None and name == "add_prefix_space")
-    if _is_path(value) and str(value).endswith(".json"):
+    if _is_path(value) and str(value).endswith((".json", ".model", ".txt")):
         return False
     if name.endswith("_token"):
         return value is None or (isinstance(value, str | AddedToken) and value not in _ERROR_HANDLERS)

@@ -27,7 +27,11 @@ class _BadSpecialTokens(AssertionError, ValueError):
 
 def apply_chat_template(named: Named, stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> Any:
     """Return the ids alone, unless a dict is asked for."""
-    if "return_dict" not in kwargs and kwargs.get("tokenize", True) and callers.is_among(named, ("apply_chat_template",)):
+    if (
+        "return_dict" not in kwargs
+        and kwargs.get("tokenize", True)
+        and callers.is_among(named, ("apply_chat_template",))
+    ):
         args, kwargs = (), {"return_dict": False} | methods.by_name(args, kwargs, _OF_CHAT)
     return stock(tokenizer, *args, **kwargs)
 

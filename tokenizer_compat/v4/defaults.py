@@ -8,6 +8,7 @@ from ..upstream.protocols import Arguments
 _LLAMA = {"add_bos_token": True, "add_prefix_space": True, "legacy": True}
 
 _DEFAULTS: dict[str, Arguments] = {
+    "Bert": {"do_lower_case": True},
     "Camembert": {"additional_special_tokens": ["<s>NOTUSED", "</s>NOTUSED", "<unk>NOTUSED"]},
     "Blenderbot": {"add_prefix_space": False},
     "CodeLlama": _LLAMA | {"legacy": False},

@@ -19,7 +19,7 @@ _MISSING = object()
 def attach(patcher: Patcher, transformers: ModuleType) -> None:
     finder = _Finder(patcher)
     sys.meta_path.append(finder)  # last, so that it sees only the imports that would fail
-    patcher.on_detach(lambda: finder in sys.meta_path and sys.meta_path.remove(finder))
+    patcher.on_detach(finder.leave)
     patcher.wrap(type(transformers), "__getattr__", _package_attribute, always=True)
     for short in {short for *_, had in moved.NAMES for short in had.split()}:
         import_hook.after_import(_full(short), partial(_complete, patcher, short))
@@ -30,6 +30,10 @@ class _Finder:
 
     def __init__(self, patcher: Patcher) -> None:
         self._patcher = patcher
+
+    def leave(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         model = _model_of(name)

@@ -3,7 +3,6 @@
 That `__init__` came to need the vocabulary, to add the special tokens. Here they are added at the first use instead.
 """
 
-import traceback
 from typing import Any
 
 from ..patching.patcher import Function, Patcher
@@ -12,21 +11,40 @@ from . import special_tokens
 from .protocols import AnyTokenizer
 from .restoring import wrap_below
 
+_NOT_READY = (AttributeError, TypeError)  # v5 gives a raw `property` for one that raises AttributeError
+_LAST_SET = "files_loaded"  # of the attributes that v5's `PreTrainedTokenizerBase.__init__` sets
 _UNFINISHED = "_lacks_special_tokens"
-_USES = ("__len__", "_add_tokens", "_convert_token_to_id_with_added_voc", "convert_ids_to_tokens", "save_pretrained", "tokenize")
+_USES = (
+    "__len__",
+    "_add_tokens",
+    "_convert_token_to_id_with_added_voc",
+    "convert_ids_to_tokens",
+    "save_pretrained",
+    "tokenize",
+)
 
 
 def init(patcher: Patcher, cls: type, stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> None:
-    """Run the `__init__` of `cls`, the base class, as far as it gets without the vocabulary."""
+    """Run the `__init__` of `cls`, the base class. If that fails, run it again without adding any token."""
     try:
         stock(tokenizer, *args, **kwargs)
-    except (AttributeError, TypeError) as error:  # v5 gives a raw `property` for one that raises AttributeError
-        callers = {frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)}
-        if classes.is_stock(type(tokenizer)) or not callers >= {"_add_tokens", "get_vocab"}:
+    except _NOT_READY:
+        if classes.is_stock(type(tokenizer)):
             raise
-        vars(tokenizer).update({_UNFINISHED: True, "_decode_use_source_tokenizer": False})
-        for name in _USES:
-            wrap_below(patcher, cls, name, _once_finished)
+    else:
+        return
+    state = vars(tokenizer)
+    state.update(get_vocab=dict, _add_tokens=lambda *args, **kwargs: 0)
+    try:
+        stock(tokenizer, *args, **kwargs)
+    except _NOT_READY:
+        if _LAST_SET not in state:  # after which v5 only reads `all_special_tokens`, which may not be ready either
+            raise
+    finally:
+        del state["get_vocab"], state["_add_tokens"]
+    state[_UNFINISHED] = True
+    for name in _USES:
+        wrap_below(patcher, cls, name, _once_finished)
 
 
 def is_unfinished(tokenizer: AnyTokenizer) -> bool:

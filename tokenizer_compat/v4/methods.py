@@ -122,8 +122,13 @@ def paired(texts: Sequence[Any], second_texts: Sequence[Any] | None) -> Sequence
 
 def _row_by_row(tokenizer: AnyTokenizer, encode_one: Any, rows: Sequence[Any], options: Arguments) -> Encoded:
     """Encode each row of a batch with a function that has the signature of `_encode_plus`, and pad them together."""
-    padding = {name: options.pop(name, None) for name in ("pad_to_multiple_of", "padding_side", "return_attention_mask")}
-    strategy, tensor_type = options.pop("padding_strategy", PaddingStrategy.DO_NOT_PAD), options.pop("return_tensors", None)
+    padding = {
+        name: options.pop(name, None) for name in ("pad_to_multiple_of", "padding_side", "return_attention_mask")
+    }
+    strategy, tensor_type = (
+        options.pop("padding_strategy", PaddingStrategy.DO_NOT_PAD),
+        options.pop("return_tensors", None),
+    )
     columns: dict[str, list[Any]] = {}
     for row in rows:
         text, text_pair = row if holds_several(row, options) else (row, None)

@@ -74,4 +74,9 @@ NAMES = (
 )
 
 # What `from transformers import NAME` gave, besides the classes of BORROWED.
-TOP_LEVEL = {"BasicTokenizer": "bert", "WordpieceTokenizer": "bert", "SpecialTokensMixin": _BASE, "MistralCommonTokenizer": "tokenization_mistral_common"}
+TOP_LEVEL = {
+    "BasicTokenizer": "bert",
+    "WordpieceTokenizer": "bert",
+    "SpecialTokensMixin": _BASE,
+    "MistralCommonTokenizer": "tokenization_mistral_common",
+}

@@ -20,7 +20,9 @@ calling_pad = partial(calling, "pad")
 calling_private_pad = partial(calling, "_pad")
 
 
-def _on_that_side(name: str, tokenizer: AnyTokenizer, /, *args: Any, padding_side: str | None = None, **kwargs: Any) -> Any:
+def _on_that_side(
+    name: str, tokenizer: AnyTokenizer, /, *args: Any, padding_side: str | None = None, **kwargs: Any
+) -> Any:
     """Call the old method, which reads the side from its tokenizer."""
     if padding_side not in (None, tokenizer.padding_side):
         tokenizer = stand_in(tokenizer, padding_side=padding_side)

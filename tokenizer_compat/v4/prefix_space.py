@@ -33,8 +33,10 @@ def encode_plus(stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwarg
     tensor_type = kwargs.get("return_tensors")
     encoded = stock(_without_own_prefix(tokenizer), **kwargs)
 
-    rows = _rows(*given, is_split)
-    for encoding, row in zip(encoded.encodings, encoded.get("overflow_to_sample_mapping", range(len(rows))), strict=True):
+    rows = _rows(given[0], given[1], is_split)
+    for encoding, row in zip(
+        encoded.encodings, encoded.get("overflow_to_sample_mapping", range(len(rows))), strict=True
+    ):
         _take_back_offsets(tokenizer, encoding, rows[row])
     if "offset_mapping" in encoded:
         offsets = [encoding.offsets for encoding in encoded.encodings]

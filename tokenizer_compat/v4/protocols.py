@@ -1,14 +1,14 @@
 """What this folder uses of a tokenizer of any kind, fast or written in Python."""
 
 from collections.abc import Callable, MutableMapping
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from tokenizers import AddedToken
 
 from ..upstream.protocols import FastTokenizer
 
 Ids = list[int]
-Token = str | AddedToken
+Token: TypeAlias = str | AddedToken
 Encoded = MutableMapping[str, Any]  # a BatchEncoding
 
 

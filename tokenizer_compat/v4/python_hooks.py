@@ -84,7 +84,9 @@ def _tokenize_in_python(stock: Function, tokenizer: AnyTokenizer, /, text: str, 
     borrowed = ("split_special_tokens", "all_special_tokens", "prepare_for_tokenization", "_tokenize")
     view = SimpleNamespace(**{name: getattr(tokenizer, name) for name in borrowed})
     vars(view).update(tokens_trie=_trie(tuple(ids)), _added_tokens_encoder=ids, _added_tokens_decoder=added)
-    return python_method("tokenize")(view, python_subclasses.lowered(tokenizer, text), **kwargs)
+    if getattr(vars(tokenizer).get("basic_tokenizer", tokenizer), "do_lower_case", False):  # BERT's asked its part
+        text = python_subclasses.lowered(tokenizer, text)
+    return python_method("tokenize")(view, text, **kwargs)
 
 
 @lru_cache(maxsize=8)
@@ -93,7 +95,10 @@ def _trie(tokens: tuple[str, ...]) -> Trie:
 
 
 def _look_up(stock: Function, tokenizer: AnyTokenizer, /, token: str) -> Any:
-    if "_convert_token_to_id" in styles.of(type(tokenizer)).python_hooks and token not in tokenizer._added_tokens_encoder:
+    if (
+        "_convert_token_to_id" in styles.of(type(tokenizer)).python_hooks
+        and token not in tokenizer._added_tokens_encoder
+    ):
         return tokenizer._convert_token_to_id(token)
     return stock(tokenizer, token)
 

@@ -40,5 +40,7 @@ def with_tokenizer_json(
 ) -> Any:
     """Save the vocabulary files too for a subclass of what was a Python class, whose `__init__` expects them."""
     if styles.of(type(tokenizer)).python_hooks and getattr(tokenizer, "can_save_slow_tokenizer", False):
-        file_names += tokenizer.save_vocabulary(os.fspath(save_directory), filename_prefix=kwargs.get("filename_prefix"))
+        file_names += tokenizer.save_vocabulary(
+            os.fspath(save_directory), filename_prefix=kwargs.get("filename_prefix")
+        )
     return stock(tokenizer, save_directory, file_names, **kwargs)

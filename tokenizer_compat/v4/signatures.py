@@ -1,7 +1,7 @@
 """The order of the positional arguments of v4's constructors, for each class that v5 has as a fast one.
 
 Each has one line for its Python class and one for its fast class, where v4 had them. A special token's name is short of
-its "_token". A class that is not here has the lines of its nearest base. tests/v4/test_surface.py checks them against v4.
+its "_token". A class that is not here has those of its nearest base. tests/v4/test_surface.py checks them against v4.
 """
 
 _SPECIAL_TOKENS = ("bos", "cls", "eos", "mask", "pad", "sep", "unk")
@@ -78,9 +78,7 @@ _ORDERS = {
         "vocab_file merges_file errors unk bos eos pad add_prefix_space add_bos_token",
         "vocab_file merges_file tokenizer_file unk bos eos add_prefix_space",
     ),
-    "GPTNeoX": (
-        "vocab_file merges_file tokenizer_file unk bos eos pad add_bos_token add_eos_token add_prefix_space",
-    ),
+    "GPTNeoX": ("vocab_file merges_file tokenizer_file unk bos eos pad add_bos_token add_eos_token add_prefix_space",),
     "Gemma": (
         "vocab_file unk bos eos pad sp_model_kwargs add_bos_token add_eos_token clean_up_tokenization_spaces "
         "use_default_system_prompt spaces_between_special_tokens",
@@ -152,9 +150,7 @@ _ORDERS = {
         "vocab_file tokenizer_file bos eos sep cls unk pad mask src_lang tgt_lang additional_special_tokens "
         "legacy_behaviour",
     ),
-    "Nougat": (
-        "vocab_file tokenizer_file clean_up_tokenization_spaces unk bos eos pad",
-    ),
+    "Nougat": ("vocab_file tokenizer_file clean_up_tokenization_spaces unk bos eos pad",),
     "OpenAIGPT": (
         "vocab_file merges_file unk",
         "vocab_file merges_file tokenizer_file unk",

@@ -91,7 +91,7 @@ def watch(patcher: Patcher, base: type, listener: Callable[[type], None]) -> Non
                 patcher.fail(error)
 
     patcher.replace(base, "__init_subclass__", classmethod(init_subclass))
-    waiting = base.__subclasses__()
+    waiting: list[type] = base.__subclasses__()
     while waiting:
         listener(cls := waiting.pop())
         waiting += cls.__subclasses__()

@@ -39,9 +39,17 @@ def _attach_to_python_class(cls: type, is_v5: bool, patcher: Patcher) -> None:
         wrap_below(patcher, cls, "prepare_for_model", padding_side.calling_pad)
         return
     patcher.wrap(cls, "__init__", python_subclasses.init)
+    patcher.wrap(cls, "_from_pretrained", python_subclasses.from_pretrained)
     patcher.wrap(cls, "_decode", python_subclasses.decode)
     patcher.wrap(cls, "_encode_plus", python_subclasses.encode_plus)
-    for name in ("convert_to_native_format", "prepare_for_model", "save_chat_templates", "tokenize", "truncate_sequences"):
+    for name in (
+        "convert_to_native_format",
+        "create_token_type_ids_from_sequences",
+        "prepare_for_model",
+        "save_chat_templates",
+        "tokenize",
+        "truncate_sequences",
+    ):
         patcher.wrap(cls, name, getattr(python_subclasses, name))
     for name in ("_encode_plus", "prepare_for_model"):
         patcher.wrap(cls, name, padding_side.calling_pad)

@@ -25,7 +25,9 @@ _CONTROL, _USER_DEFINED = 3, 4  # kinds of SentencePiece pieces
 def build(stock_init: Function, tokenizer: AnyTokenizer, arguments: Arguments) -> None:
     """Run a stock `__init__` on the content of `tokenizer_file`, or else of `vocab_file` and `merges_file`."""
     cls: Any = next(filter(classes.is_stock, type(tokenizer).__mro__))
-    arguments = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in arguments.items()}
+    arguments = {
+        name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in arguments.items()
+    }
     if arguments.get("tokenizer_file"):
         _from_tokenizer_file(cls, stock_init, tokenizer, arguments)
         return
