@@ -1,4 +1,4 @@
-"""What the fixes for programs written for v4 cost a program that needs none of them, and what the restored calls take."""
+"""What the fixes for v4's programs cost a program that needs none of them, and what the restored calls take."""
 
 import os
 import subprocess

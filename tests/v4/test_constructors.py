@@ -48,6 +48,7 @@ def test_arguments_apply_to_a_tokenizer_file():
 def test_sentencepiece_model(cls, name, file):
     tokenizer = getattr(transformers, cls)(path(name, file))
     assert tokenizer.encode(TEXT) == from_file(name).encode(TEXT).ids
+    assert ids(tokenizer, "a" + " " * 7 + "b") == ids(from_file(name), "a" + " " * 7 + "b")
     assert len(tokenizer) == from_file(name).get_vocab_size()
     assert tokenizer.decode(ids(tokenizer, "late ferry")) == "late ferry"
 

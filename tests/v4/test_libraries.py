@@ -27,7 +27,8 @@ def leaves(value):
 
 
 @pytest.mark.parametrize("name", LIBRARIES)
-def test_the_result_is_v4s(name, capsys):
+def test_the_result_is_v4s(name, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # neural-cherche downloads into the working directory
     on_v4 = result(name, python=os.environ["V4_PYTHON"])
     assert isinstance(on_v4, list), on_v4
     stock, shimmed = result(name), result(name, TOKENIZER_COMPAT="1")

@@ -61,6 +61,18 @@ def test_pad_that_predates_padding_side(tmp_path):
     assert tokenizer.padding_side == "left"
 
 
+def test_padding_does_not_run_the_finalizer(words):
+    closed = []
+
+    class Closing(custom.OldPadTokenizer):
+        def __del__(self):
+            closed.append(True)
+
+    tokenizer = Closing(words)
+    assert tokenizer(["late", "is late"], padding=True, padding_side="right").input_ids[0] == [8, 6, 1]
+    assert not closed
+
+
 def test_public_pad_that_predates_padding_side(words):
     tokenizer = custom.OldPublicPadTokenizer(words)
     assert tokenizer("late", padding=True).input_ids == [6, 1, 1, 1]

@@ -55,6 +55,5 @@ class AnyTokenizer(FastTokenizer, Protocol):
     num_special_tokens_to_add: Callable[..., int]
     pad: Callable[..., Encoded]
     prepare_for_model: Callable[..., Encoded]
-    save_vocabulary: Callable[..., tuple[str, ...]]
     tokenize: Callable[..., list[str]]
     truncate_sequences: Callable[..., tuple[Ids, Ids | None, Ids]]

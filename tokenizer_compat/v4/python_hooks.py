@@ -12,7 +12,7 @@ from transformers.utils import to_py_obj
 
 from ..patching.patcher import Function, Patcher, definer
 from ..upstream import classes
-from . import arguments, from_ids, python_subclasses, routing, saved_vocabulary, styles
+from . import arguments, from_ids, python_subclasses, routing, styles
 from .protocols import AnyTokenizer
 from .restoring import Computed, python_method, restore
 
@@ -23,7 +23,6 @@ def attach(patcher: Patcher, cls: type) -> None:
     restore(patcher, fast_class, _tokenize, _convert_token_to_id)
     patcher.wrap(fast_class, "_encode_plus", _encode_plus)
     patcher.wrap(fast_class, "tokenize", _tokenize_in_python)
-    patcher.wrap(fast_class, "_save_pretrained", saved_vocabulary.with_tokenizer_json)
     for name in ("decoder", "vocab"):  # which such a subclass sets, and the fast class has as read-only properties
         if isinstance(stock := vars(fast_class)[name], property):
             patcher.replace(fast_class, name, Computed(stock.__get__))

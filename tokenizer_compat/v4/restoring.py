@@ -1,7 +1,7 @@
 """Ways to give a class, or a tokenizer for one call, something that it lacks."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from importlib import import_module
 from typing import Any
 
@@ -46,6 +46,16 @@ def python_method(name: str) -> Function:
 
 def stand_in(tokenizer: AnyTokenizer, **attributes: object) -> AnyTokenizer:
     """Return a shallow copy with other attributes, for one call. Other threads go on seeing the tokenizer as it is."""
-    copy = object.__new__(type(tokenizer))
+    copy: AnyTokenizer = object.__new__(_without_finalizer(type(tokenizer)))
     vars(copy).update(vars(tokenizer), **attributes)
     return copy
+
+
+def _without_finalizer(cls: type) -> type:
+    """Return the class of a stand-in, whose end must not close what the tokenizer itself still uses."""
+    return _finalizing_nothing(cls) if hasattr(cls, "__del__") else cls
+
+
+@cache
+def _finalizing_nothing(cls: type) -> type:
+    return type(cls.__name__, (cls,), {"__del__": lambda self: None, "__module__": cls.__module__})

@@ -9,7 +9,6 @@ from tokenizers import models
 from ..patching.patcher import Function
 from ..pipeline import backends
 from ..upstream import classes
-from . import styles
 from .protocols import AnyTokenizer
 
 
@@ -33,14 +32,3 @@ def save_vocabulary(
     if os.path.realpath(source) != os.path.realpath(target):
         shutil.copyfile(source, target)
     return (target,)
-
-
-def with_tokenizer_json(
-    stock: Function, tokenizer: AnyTokenizer, /, save_directory: str, file_names: tuple[str, ...], **kwargs: Any
-) -> Any:
-    """Save the vocabulary files too for a subclass of what was a Python class, whose `__init__` expects them."""
-    if styles.of(type(tokenizer)).python_hooks and getattr(tokenizer, "can_save_slow_tokenizer", False):
-        file_names += tokenizer.save_vocabulary(
-            os.fspath(save_directory), filename_prefix=kwargs.get("filename_prefix")
-        )
-    return stock(tokenizer, save_directory, file_names, **kwargs)

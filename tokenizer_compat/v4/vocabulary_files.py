@@ -15,6 +15,7 @@ from ..patching.patcher import Function
 from ..pipeline import components, edits, files, tokenizer_file
 from ..upstream import classes, flags
 from ..upstream.protocols import Arguments
+from ..vocabulary import sentencepiece_model
 from . import defaults
 from .protocols import AnyTokenizer
 
@@ -108,8 +109,7 @@ def _with_vocabulary(cls: Any, converter: Any, arguments: Arguments) -> Argument
     if proto := getattr(converter, "proto", None):
         if proto.trainer_spec.model_type == _UNIGRAM:
             return arguments | {"vocab": converter.vocab(proto)}
-        read: Arguments = cls.convert_to_native_format(**arguments)
-        return arguments | {name: read[name] for name in ("vocab", "merges")}
+        return arguments | {"vocab": cls.convert_to_native_format(**arguments)["vocab"], "merges": []}
     if cls.model is models.WordPiece:
         return arguments | {"vocab": _lines(path)}
     if cls.model is models.BPE and arguments.get("merges_file"):
@@ -127,9 +127,11 @@ def _merges(path: str) -> list[tuple[str, ...]]:
 
 
 def _take_pipeline(converter: Any, tokenizer: AnyTokenizer) -> None:
-    """Give the tokenizer each part, but for the model, that the converter builds."""
+    """Give the tokenizer each part of the pipeline that the converter builds."""
     backend = tokenizer._tokenizer
     pieces = converter.proto.pieces if hasattr(converter, "proto") else ()
+    if pieces and isinstance(backend.model, models.BPE):  # v5 would order the merges by id, and not by score
+        backend.model = sentencepiece_model.model(converter.proto, backend.model)
     converter.tokenizer = lambda proto: Tokenizer(models.BPE())
     built, wanted = components.read(backend), components.read(converter.converted())
     if classes.traits(type(tokenizer)).owns_post_processor or not wanted["post_processor"]:
