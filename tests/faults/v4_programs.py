@@ -18,6 +18,11 @@ def prefix_space_argument_ignored(scratch):
     return load("roberta", use_fast=False).tokenize("ferry", add_prefix_space=True) == ["Ġferry"]
 
 
+def save_vocabulary_writes_another_file(scratch):
+    load("gpt2").save_vocabulary(str(scratch))
+    return sorted(path.name for path in scratch.iterdir()) == ["merges.txt", "vocab.json"]
+
+
 def constructor_ignores_files(scratch):
     return transformers.BertTokenizerFast(vocab_file=str(folder("bert") / "vocab.txt")).encode("late") == [
         101,

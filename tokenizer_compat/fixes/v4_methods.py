@@ -52,9 +52,8 @@ def _attach_to_base(patcher: Patcher, base: type, batch_encoding: type) -> None:
     patcher.wrap(base, "add_special_tokens", special_tokens.add_special_tokens)
     patcher.wrap(base, "get_special_tokens_mask", from_ids.get_special_tokens_mask)
     patcher.wrap(base, "decode", arguments.decode)
-    patcher.wrap(base, "from_pretrained", arguments.hub_call)
-    patcher.wrap(base, "save_pretrained", arguments.hub_call)
-    patcher.wrap(base, "push_to_hub", arguments.push_to_hub)
+    for name in vars(base).keys() & {"from_pretrained", "push_to_hub", "save_pretrained"}:
+        patcher.wrap(base, name, arguments.hub_call)
 
 
 def _attach_to_fast_class(patcher: Patcher, fast_class: type) -> None:

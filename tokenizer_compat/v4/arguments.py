@@ -8,6 +8,7 @@ from ..patching.scope import Scoped
 from ..upstream.protocols import Arguments
 from .protocols import AnyTokenizer
 
+_WITHOUT_EFFECT = ("use_temp_dir", "safe_serialization")  # v4's `push_to_hub` took them, and v5's does not
 _wants_python_class: Scoped[bool] = Scoped("use_fast")
 
 
@@ -59,13 +60,7 @@ def hub_call(stock: Function, /, *args: Any, **kwargs: Any) -> Any:
         if kwargs.get("token") not in (None, token):
             raise ValueError("`token` and `use_auth_token` are both specified. Give only `token`.")
         kwargs["token"] = token
-    return stock(*args, **kwargs)
-
-
-def push_to_hub(stock: Function, /, *args: Any, **kwargs: Any) -> Any:
-    """Drop two arguments that had no bearing on what a tokenizer uploads."""
-    kept = {name: value for name, value in kwargs.items() if name not in ("use_temp_dir", "safe_serialization")}
-    return hub_call(stock, *args, **kept)
+    return stock(*args, **{name: value for name, value in kwargs.items() if name not in _WITHOUT_EFFECT})
 
 
 def auto_from_pretrained(stock: Function, /, *args: Any, **kwargs: Any) -> Any:
