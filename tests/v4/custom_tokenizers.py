@@ -149,6 +149,9 @@ class OwnSplitterTokenizer(BertTokenizer):
         self.vocab = load_vocab(vocab_file)
         self.basic_tokenizer = Letters()
 
+    def _convert_token_to_id(self, token):
+        return self.vocab.get(token, self.vocab["?"])
+
 
 class Letters:
     never_split = ()

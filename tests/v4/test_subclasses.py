@@ -9,7 +9,7 @@ import pytest
 import transformers
 
 from ..checkpoints import folder, read, variant, write
-from ..support import ON_V5, load
+from ..support import ON_V5, ROOT, load, run_python
 from . import custom_fast_tokenizers as fast
 from . import custom_tokenizers as custom
 
@@ -157,9 +157,19 @@ def test_own_tokenize_over_a_class_that_became_fast():
     assert load("bert").tokenize("Ferryman") == ["ferry", "##man"]
 
 
+def test_a_class_that_was_defined_before_the_shim_came():
+    script = """
+    import sys
+    from tests.v4.custom_tokenizers import FirstPiecesTokenizer
+    import tokenizer_compat
+    print(FirstPiecesTokenizer.from_pretrained(sys.argv[1]).encode("Ferryman"))
+    """
+    assert run_python(script, folder("bert"), cwd=ROOT).stdout.strip() == "[101, 7115, 102]"
+
+
 def test_own_parts_in_a_class_that_became_fast(tmp_path):
     load("bert", custom.OwnSplitterTokenizer).save_pretrained(tmp_path)
-    assert load(tmp_path, custom.OwnSplitterTokenizer).encode("Ab") == [101, 100, 1038, 102]
+    assert load(tmp_path, custom.OwnSplitterTokenizer).encode("Ab") == [101, 1029, 1038, 102]
 
 
 def test_own_special_tokens_over_a_class_that_became_fast():

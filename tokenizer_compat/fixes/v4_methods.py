@@ -26,7 +26,7 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
 
 
 def _attach_to_base(patcher: Patcher, base: type, batch_encoding: type) -> None:
-    from ..v4 import from_ids, methods
+    from ..v4 import from_ids, methods, routing
 
     restore(patcher, batch_encoding, methods.words)
     restore(
@@ -52,6 +52,7 @@ def _attach_to_base(patcher: Patcher, base: type, batch_encoding: type) -> None:
     patcher.wrap(base, "add_special_tokens", special_tokens.add_special_tokens)
     patcher.wrap(base, "get_special_tokens_mask", from_ids.get_special_tokens_mask)
     patcher.wrap(base, "decode", arguments.decode)
+    patcher.wrap(base, "batch_decode", routing.batch_decode)
     for name in vars(base).keys() & {"from_pretrained", "push_to_hub", "save_pretrained"}:
         patcher.wrap(base, name, arguments.hub_call)
 

@@ -5,7 +5,6 @@ Most patches wait for a class that needs them, so that other programs pay nothin
 
 from types import ModuleType
 
-from ..patching import matrix
 from ..patching.patcher import Patcher
 from ..upstream import classes, unpickling
 from ..v4 import styles
@@ -21,8 +20,4 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     if hasattr(module, "PreTrainedTokenizerFast"):  # a class that is pickled by value gets its methods late
         unpickling.listen(patcher, module.PreTrainedTokenizerFast, lambda tokenizer: review(type(tokenizer)))
         return
-    if matrix.stock_does("decodes_batches_in_decode"):
-        from ..v4 import routing
-
-        patcher.wrap(module.PreTrainedTokenizerBase, "batch_decode", routing.batch_decode)
     styles.watch(patcher, module.PreTrainedTokenizerBase, review)

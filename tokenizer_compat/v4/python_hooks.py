@@ -27,7 +27,7 @@ def attach(patcher: Patcher, cls: type) -> None:
         if isinstance(stock := vars(fast_class)[name], property):
             patcher.replace(fast_class, name, Computed(stock.__get__))
     if not classes.is_stock(definer(cls, "_convert_token_to_id")):
-        patcher.wrap(fast_class, "_convert_token_to_id_with_added_voc", _look_up)
+        patcher.wrap(fast_class, "convert_tokens_to_ids", _look_up)
     if _detokenizes(cls):
         patcher.wrap(fast_class, "decode", _decode)
         patcher.wrap(fast_class, "batch_decode", _batch_decode)
@@ -93,13 +93,14 @@ def _trie(tokens: tuple[str, ...]) -> Trie:
     return Trie(tokens)
 
 
-def _look_up(stock: Function, tokenizer: AnyTokenizer, /, token: str) -> Any:
-    if (
-        "_convert_token_to_id" in styles.of(type(tokenizer)).python_hooks
-        and token not in tokenizer._added_tokens_encoder
-    ):
-        return tokenizer._convert_token_to_id(token)
-    return stock(tokenizer, token)
+def _look_up(stock: Function, tokenizer: AnyTokenizer, /, tokens: Any) -> Any:
+    """Ask the subclass for the id of each token that is not an added one."""
+    if "_convert_token_to_id" not in styles.of(type(tokenizer)).python_hooks:
+        return stock(tokenizer, tokens)
+    added = tokenizer._added_tokens_encoder
+    listed = [tokens] if isinstance(tokens, str) else tokens
+    ids = [added[token] if token in added else tokenizer._convert_token_to_id(token) for token in listed]
+    return ids[0] if isinstance(tokens, str) else ids
 
 
 def _decodes_in_python(tokenizer: AnyTokenizer) -> bool:
