@@ -42,7 +42,8 @@ def run(sdist, v4_python):
             start(root, "off", "v4", python=v4_python, selection=families),
             start(root, "off", selection=families),
             start(root, "on", selection=families),
-            start(root, "on", "named", selection=families, TOKENIZER_COMPAT_V4="tests"),
+            # With `assertRaises(error, method)`, it is unittest that makes the call.
+            start(root, "on", "named", selection=families, TOKENIZER_COMPAT_V4="tests,unittest"),
         ]
         for each in runs:
             each.wait()

@@ -150,7 +150,7 @@ class OwnSplitterTokenizer(BertTokenizer):
         self.basic_tokenizer = Letters()
 
     def _convert_token_to_id(self, token):
-        return self.vocab.get(token, self.vocab["?"])
+        return self.vocab["?" if token == "b" else token]
 
 
 class Letters:

@@ -169,7 +169,7 @@ def test_a_class_that_was_defined_before_the_shim_came():
 
 def test_own_parts_in_a_class_that_became_fast(tmp_path):
     load("bert", custom.OwnSplitterTokenizer).save_pretrained(tmp_path)
-    assert load(tmp_path, custom.OwnSplitterTokenizer).encode("Ab") == [101, 1029, 1038, 102]
+    assert load(tmp_path, custom.OwnSplitterTokenizer).encode("Ab") == [101, 100, 1029, 102]
 
 
 def test_own_special_tokens_over_a_class_that_became_fast():

@@ -39,7 +39,7 @@ def decode_in_runs(
     special = set(tokenizer.all_special_tokens)
     extra = tokenizer.extra_special_tokens
     past_vocabulary = {token for token in extra if tokenizer.convert_tokens_to_ids(token) >= tokenizer.vocab_size}
-    added = (tokenizer._added_tokens_encoder.keys() - special) | past_vocabulary
+    added = (tokenizer.get_added_vocab().keys() - special) | past_vocabulary
     tokens = tokenizer.convert_ids_to_tokens(token_ids, skip_special_tokens=skip_special_tokens)
     tokens = [tokens] if isinstance(tokens, str | bytes) else tokens
     kept = [token for token in tokens if not (skip_special_tokens and token in special)]

@@ -21,7 +21,6 @@ class Splitter(Protocol):
 class AnyTokenizer(FastTokenizer, Protocol):
     """A tokenizer of v5 with v4's names restored. Only a fast one has `_tokenizer`."""
 
-    _added_tokens_encoder: dict[str, int]
     _extra_special_tokens: list[Token]
     _in_target_context_manager: bool
     extra_special_tokens: list[str]
@@ -51,7 +50,7 @@ class AnyTokenizer(FastTokenizer, Protocol):
     create_token_type_ids_from_sequences: Callable[..., Ids]
     encode_plus: Callable[..., Encoded]
     get_special_tokens_mask: Callable[..., Ids]
-    get_vocab: Callable[[], dict[str, int]]
+    get_added_vocab: Callable[[], dict[str, int]]
     num_special_tokens_to_add: Callable[..., int]
     pad: Callable[..., Encoded]
     prepare_for_model: Callable[..., Encoded]

@@ -97,7 +97,7 @@ def _look_up(stock: Function, tokenizer: AnyTokenizer, /, tokens: Any) -> Any:
     """Ask the subclass for the id of each token that is not an added one."""
     if "_convert_token_to_id" not in styles.of(type(tokenizer)).python_hooks:
         return stock(tokenizer, tokens)
-    added = tokenizer._added_tokens_encoder
+    added = tokenizer.get_added_vocab()
     listed = [tokens] if isinstance(tokens, str) else tokens
     ids = [added[token] if token in added else tokenizer._convert_token_to_id(token) for token in listed]
     return ids[0] if isinstance(tokens, str) else ids
