@@ -20,6 +20,14 @@ THEIR_IMPORTS = (
     "aiohttp apache-tvm-ffi cachetools cbor2 cloudpickle msgspec openai openai-harmony pillow psutil py-cpuinfo "
     "pybase64 pydantic pyzmq requests uvloop"
 ).split()
+LAST_V4 = RELEASES["ci"][0]
+V4_LIBRARIES = (
+    "bert-score==0.3.13 germansentiment==1.1.0 minicons==0.3.39 neural-cherche==1.4.3 rerankers==0.10.0 "
+    "rxnmapper==0.4.3"
+).split()
+LIBRARY_IMPORTS = (
+    "accelerate matplotlib pandas pillow rdkit requests rxn-chem-utils scipy setuptools<81 wonderwords".split()
+)
 
 
 def install(session, release=NEWEST, *more):
@@ -108,6 +116,37 @@ def upstream(session, release):
     download = ("--no-deps", "--no-binary", "transformers", "-d", str(session.cache_dir), f"transformers=={release}")
     session.run("python", "-m", "pip", "download", "-q", *download)
     session.run("python", "-m", "tests.upstream.compare", str(session.cache_dir / f"transformers-{release}.tar.gz"))
+
+
+def python_with_v4(session, *requirements):
+    """The interpreter of a second environment, which has the last release of v4 and no shim."""
+    environment = session.cache_dir / f"{session.name}-v4"
+    session.run("uv", "venv", "-q", "--seed", "--allow-existing", "--python", f"{session.bin}/python", str(environment))
+    python = str(environment.resolve() / "bin" / "python")
+    session.run(python, "-m", "pip", "install", "-q", f"transformers=={LAST_V4}", *requirements, external=True)
+    return python
+
+
+@nox.session
+def v4_programs(session):
+    """v4's surface, random calls and published libraries: on v4, and on the newest release with the shim."""
+    install_torch(session)
+    install(session, NEWEST, *LIBRARY_IMPORTS)
+    python = python_with_v4(session, TORCH, "mistral-common", "protobuf", "sentencepiece", *LIBRARY_IMPORTS)
+    for each in (f"{session.bin}/python", python):  # some of them pin transformers
+        session.run(each, "-m", "pip", "install", "-q", "--no-deps", *V4_LIBRARIES, external=True)
+    session.run("pytest", "-q", "-m", "v4_programs", "tests/v4", *session.posargs, env={"V4_PYTHON": python})
+
+
+@nox.session
+def v4_mixin(session):
+    """The tokenizer tests of the last release of v4, on the newest release."""
+    install(session, NEWEST, "parameterized", "pip")
+    python = python_with_v4(session, "jinja2", "parameterized", "protobuf", "pytest", "sentencepiece")
+    download = ("--no-deps", "--no-binary", "transformers", "-d", str(session.cache_dir), f"transformers=={LAST_V4}")
+    session.run("python", "-m", "pip", "download", "-q", *download)
+    sdist = session.cache_dir / f"transformers-{LAST_V4}.tar.gz"
+    session.run("python", "-m", "tests.upstream.v4_mixin", str(sdist), python)
 
 
 @nox.session

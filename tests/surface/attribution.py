@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 RESULTS = ("value", "arguments")  # of a step. Its arguments may hold what an earlier step returned.
 ON_TEXT = "calls/* bad_calls/* results/* decoding/* chats/* copies/unpickled copies/shallow additions/* others/*"
+REMOVED = "others/*encode_plus others/prepare_* others/*_sequences others/*_special_tokens others/as_* others/clean_*"
 
 # A fault, the checkpoints and the steps on which it shows, and what of them may differ.
 EXPLAINED = [
@@ -22,6 +23,8 @@ EXPLAINED = [
     ("vocabulary_files_dropped", "*", "additions/files", ["value"]),
     ("assistant_mask_wrong", "*", "chats/assistant?mask", ["value"]),
     ("overflow_windows_lost", "*", "calls/[0-9]*", ["value", "error"]),
+    ("methods_removed", "*", REMOVED, ["value", "error", "warnings"]),
+    ("save_vocabulary_writes_another_file", "*", "additions/vocabulary", ["value", "error"]),
 ]
 
 

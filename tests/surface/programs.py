@@ -231,6 +231,7 @@ def others(tokenizer, step, rng, scratch):
         "truncate_sequences": (one, two, 1),
         "clean_up_tokenization": ("a . b",),
         "encode_message_with_chat_template": (CHAT[1], CHAT[:1]),
+        "prepare_for_tokenization": (TEXT,),
         "as_target_tokenizer": (),
         "sanitize_special_tokens": (),
         "update_post_processor": (),

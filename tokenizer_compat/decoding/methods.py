@@ -77,6 +77,8 @@ def _stock_clean_up(cls: type) -> tuple[str, object]:
     """Return what `_stock` does, for the clean-up. Some releases have no such method, unless a subclass adds one."""
     if not hasattr(cls, _CLEAN_UP):
         return _CLEAN_UP, None
+    if getattr(cls, _CLEAN_UP) is clean_up.cleaned:  # as it is restored for programs written for v4
+        return _CLEAN_UP, clean_up.cleaned
     if getattr(object.__new__(cls), _CLEAN_UP)(clean_up.SAMPLE) != clean_up.cleaned(clean_up.SAMPLE):
         raise RuntimeError(f"{_CLEAN_UP} is no longer the one that the C decoder has")
     return _stock(cls, _CLEAN_UP)

@@ -53,8 +53,9 @@ def _from_pretrained(seam: Patcher, fast_class: type, stock: Function, cls: type
 
 def _is_from_auto() -> bool:
     """Whether `AutoTokenizer` is among the nearest callers. Stock has dropped the argument that says so."""
-    frames = islice(traceback.walk_stack(inspect.currentframe()), 8)
-    return any(frame.f_globals.get("__name__") == "transformers.models.auto.tokenization_auto" for frame, _ in frames)
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    others = (name for name in modules if not name.startswith("tokenizer_compat."))
+    return "transformers.models.auto.tokenization_auto" in islice(others, 5)
 
 
 def _is_skipped(load: Load) -> bool:

@@ -34,7 +34,7 @@ def activate(package: str) -> None:
             ", ".join(matrix.fixes()),
         )
     for fix in matrix.fixes().values():
-        audited = state.mode == "audit" and fix.correctness and fix.name not in state.disabled_fixes
+        audited = state.mode == "audit" and fix.correctness and fix.rehearsed and fix.name not in state.disabled_fixes
         if fix.package != package or (_switched_off(fix) and not audited):
             continue
         if excluded := _out_of_range(fix):
