@@ -5,6 +5,7 @@ It imports nothing from the package, so that the pytest plugin can run it withou
 
 import sys
 from functools import cache
+from graphlib import TopologicalSorter
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple, TypedDict, cast
@@ -26,6 +27,7 @@ class _FixRow(TypedDict, total=False):
     reports: list[str]
     correctness: bool
     rehearsed: bool
+    after: list[str]
     extension: str
     versions_of: str
     requires: str
@@ -35,7 +37,6 @@ class _FaultRow(TypedDict, total=False):
     fix: str
     versions: list[str]
     versions_of: str
-    requires: str
     summary: str
 
 
@@ -94,6 +95,11 @@ def fixes() -> dict[str, Fix]:
         )
         for name, row in read()["fixes"].items()
     }
+
+
+def in_order_of_attaching() -> list[Fix]:
+    order = TopologicalSorter({name: row.get("after", ()) for name, row in read()["fixes"].items()})
+    return [fixes()[name] for name in order.static_order()]
 
 
 def installed_version(package: str) -> str | None:

@@ -33,7 +33,7 @@ def activate(package: str) -> None:
             ", ".join(unknown),
             ", ".join(matrix.fixes()),
         )
-    for fix in matrix.fixes().values():
+    for fix in matrix.in_order_of_attaching():
         audited = state.mode == "audit" and fix.correctness and fix.rehearsed and fix.name not in state.disabled_fixes
         if fix.package != package or (_switched_off(fix) and not audited):
             continue
