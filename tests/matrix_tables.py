@@ -38,6 +38,7 @@ def page():
     ]
     parts = {
         "releases": ", ".join(matrix.read()["releases"]["tested"]) + ".",
+        "pythons": ", ".join(matrix.read()["releases"]["pythons"]) + ".",
         "fixes": _table(["Fix", "Attaches to", "What it does"], fixes),
         "faults": _table(["Fault", "On stock", "Releases", "Fix"], faults),
         "forced": ", ".join(f"`{name}`" for name in matrix.read()["forced_classes"]) + ".",

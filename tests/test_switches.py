@@ -4,6 +4,8 @@ import asyncio
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from importlib.util import find_spec
 
 import pytest
 import tokenizers
@@ -11,7 +13,7 @@ import transformers
 import wrapt
 
 import tokenizer_compat
-from tokenizer_compat.patching import matrix
+from tokenizer_compat.patching import matrix, registry
 
 from .checkpoints import variant
 from .support import ids, load, outputs, round_trip, run_python, stock
@@ -165,10 +167,10 @@ def test_disable_leaves_the_named_fixes_off(reinstall, said):
 
 
 def test_the_matrix_decides_what_attaches():
-    load("gpt2")
+    registry.import_targets("transformers")
     for name, fix in matrix.fixes().items():
         if fix.package == "transformers":
-            needed = matrix.within(transformers.__version__, fix.versions)
+            needed = matrix.within(version(fix.versions_of), fix.versions) and find_spec(fix.requires or "sys")
             assert tokenizer_compat.status()[name].state == ("active" if needed else "not needed")
 
 
