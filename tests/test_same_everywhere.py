@@ -17,10 +17,10 @@ ON_PURPOSE = {
     "`batch_decode` of flat ids": ["*/decoding/shape *, batch_decode"],
     "`clean_up_tokenization_spaces=True`": ["*/decoding/*clean-up True", "whisper/attributes/clean_up_*"],
     "`special_tokens_map`": ["*/attributes/special_tokens_map", "*/additions/files"],
-    "`can_save_slow_tokenizer`": ["*/attributes/can_save_slow_tokenizer"],
+    "`can_save_slow_tokenizer`": ["*/attributes/can_save_slow_tokenizer", "*/additions/vocabulary"],
     "The generic class gives type ids": ["* (generic)/*"],
     "An added word decodes": ["bert/additions/text decoded", "mpnet/additions/text decoded"],
-    "Input that v4 refuses": ["*/calls/words", "*/decoding/shape *, decode", "*/additions/vocabulary"],
+    "Input that v4 refuses": ["*/calls/words", "*/decoding/shape *, decode"],
 }
 ONLY_ITS_SEQUENCE_IDS = "`sequence_ids`", ("smollm2/*", "deepseek-style/*")
 
