@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from ..upstream import wrappers
+from ..upstream import clean_up, wrappers
 from ..upstream.protocols import Codec
 
 # The start of the text, a space, and what puts a word where SentencePiece adds no space of its own.
@@ -31,13 +31,9 @@ class Speller:
         self._special = set(getattr(tokenizer, "all_special_ids", None) or ())
         backend = getattr(tokenizer, "backend_tokenizer", None)
         self._normalizer = getattr(backend, "normalizer", None)
+        has_clean_up = hasattr(tokenizer, clean_up.FLAG)  # the engines' own tokenizers do not take the argument
+        self._without_clean_up = {clean_up.FLAG: False} if has_clean_up else {}
         self._prefixes: dict[str, list[int]] = {}
-
-    def encode(self, text: str) -> list[int]:
-        try:
-            return list(self._tokenizer.encode(text, add_special_tokens=False))
-        except TypeError:  # tiktoken-style tokenizers have no such argument
-            return list(self._tokenizer.encode(text))
 
     def forms(self, word: str) -> list[list[int]]:
         found: dict[tuple[int, ...], None] = {}
@@ -50,13 +46,13 @@ class Speller:
     def after(self, context: str, word: str) -> list[int]:
         """The ids that follow those of `context`, whose last token the word may have taken in."""
         if context not in self._prefixes:
-            self._prefixes[context] = self.encode(context)
-        ids, prefix = self.encode(context + word), self._prefixes[context]
+            self._prefixes[context] = _encode(self._tokenizer, context)
+        ids, prefix = _encode(self._tokenizer, context + word), self._prefixes[context]
         shared = next((i for i, (a, b) in enumerate(zip(ids, prefix, strict=False)) if a != b), len(prefix))
         return ids[shared:]
 
     def _holds(self, ids: Sequence[int], word: str) -> bool:
-        text = self._tokenizer.decode(ids, skip_special_tokens=True, clean_up_tokenization_spaces=False)
+        text = self._tokenizer.decode(ids, skip_special_tokens=True, **self._without_clean_up)
         if word in text:
             return True
         wanted = self._plain(word)
@@ -73,13 +69,19 @@ class Speller:
 
 def spaced_forms(tokenizer: Codec, words: Iterable[str], listed: Iterable[Sequence[int]]) -> list[list[int]]:
     """Each word's ids after a space, where an engine's own list does not ban them yet."""
-    speller = Speller(tokenizer)
     known = set(map(tuple, listed))
     missing = []
     for word in words:
-        ids = tuple(speller.encode(" " + word.lstrip())) if word.strip() else ()
+        ids = tuple(_encode(tokenizer, " " + word.lstrip())) if word.strip() else ()
         # On some tokenizers the space is a token of its own, and the rest is banned already.
         if ids and ids not in known and ids[1:] not in known:
             known.add(ids)
             missing.append(list(ids))
     return missing
+
+
+def _encode(tokenizer: Codec, text: str) -> list[int]:
+    try:
+        return list(tokenizer.encode(text, add_special_tokens=False))
+    except TypeError:  # tiktoken-style tokenizers have no such argument
+        return list(tokenizer.encode(text))
