@@ -2,59 +2,60 @@
 
 import logging
 import sys
-from importlib import import_module
+from collections import Counter
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from ..bad_words import spellings
-from ..patching import matrix
+from ..engines import seams, vllm_caps
 from ..patching.patcher import Function, Patcher
+from ..upstream.protocols import Codec
 
 logger = logging.getLogger("tokenizer_compat")
 
-_MAX_FORMS, _MAX_TOKENS = "VLLM_MAX_NUM_BAD_WORDS", "VLLM_MAX_BAD_WORDS_TOTAL_TOKENS"
-
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
-    patcher.wrap(module.SamplingParams, "update_from_tokenizer", _update_from_tokenizer)
+    if module.__name__ == "vllm.sampling_params":
+        seams.require(module.SamplingParams, "bad_words", "_bad_words_token_ids")
+        vllm_caps.in_force()  # fails now if a setting has another name
+        patcher.wrap(module.SamplingParams, "update_from_tokenizer", partial(_update_from_tokenizer, patcher))
+    else:
+        patcher.wrap(module.InputProcessor, "__init__", partial(_note_runner, patcher))
 
 
-def _update_from_tokenizer(stock: Function, params: Any, /, *args: Any, **kwargs: Any) -> Any:
+def _note_runner(patcher: Patcher, stock: Function, processor: Any, /, *args: Any, **kwargs: Any) -> None:
+    stock(processor, *args, **kwargs)
+    with seams.or_fail(patcher):
+        vllm_caps.note_runner(processor.vllm_config.use_v2_model_runner)
+
+
+def _update_from_tokenizer(patcher: Patcher, stock: Function, params: Any, /, *args: Any, **kwargs: Any) -> Any:
     result = stock(params, *args, **kwargs)
-    listed = params._bad_words_token_ids
-    if not params.bad_words or not listed:
-        return result
-    tokenizer = args[0] if args else kwargs["tokenizer"]
-    caps = _caps()
-    tokens = sum(map(len, listed))
-    left_out: dict[str, int] = {}
-    for ids in spellings.spaced_forms(tokenizer, params.bad_words, listed):
-        if max(ids) > getattr(tokenizer, "max_token_id", sys.maxsize):
-            continue
-        cap = (
-            _MAX_FORMS
-            if len(listed) >= caps[_MAX_FORMS]
-            else _MAX_TOKENS
-            if tokens + len(ids) > caps[_MAX_TOKENS]
-            else None
-        )
-        if cap:
-            left_out[cap] = left_out.get(cap, 0) + 1
-        else:
-            listed.append(ids)
-            tokens += len(ids)
-    if left_out:
-        logger.warning(
-            "tokenizer_compat: %d forms of bad words after a space did not fit, and are not banned. Raise %s.",
-            sum(left_out.values()),
-            " and ".join(f"{cap} (now {caps[cap]})" for cap in left_out),
-        )
+    with seams.or_fail(patcher):
+        if params.bad_words and (listed := params._bad_words_token_ids):
+            listed += _forms_that_fit(args[0] if args else kwargs["tokenizer"], params.bad_words, listed)
     return result
 
 
-def _caps() -> dict[str, int]:
-    """The worker checks these again. Before they were settings, one worker had them as constants."""
-    envs = import_module("vllm.envs")
-    fixed = matrix.read()["vllm_caps"]
-    capped = matrix.stock_does("caps_bad_words", "vllm")
-    return {name: getattr(envs, name, fixed[name] if capped else sys.maxsize) for name in (_MAX_FORMS, _MAX_TOKENS)}
+def _forms_that_fit(tokenizer: Codec, words: list[str], listed: list[list[int]]) -> list[list[int]]:
+    """Return the forms after a space that `listed` lacks, as far as the caps allow, and warn of the rest."""
+    form_cap, token_cap = vllm_caps.in_force()
+    highest_id = getattr(tokenizer, "max_token_id", sys.maxsize)
+    tokens = sum(map(len, listed))
+    added: list[list[int]] = []
+    left_out: Counter[str] = Counter()
+    for ids in spellings.spaced_forms(tokenizer, words, listed):
+        if max(ids) > highest_id:
+            continue
+        if len(listed) + len(added) >= form_cap.most:
+            left_out[form_cap.cure] += 1
+        elif tokens + len(ids) > token_cap.most:
+            left_out[token_cap.cure] += 1
+        else:
+            added.append(ids)
+            tokens += len(ids)
+    if left_out:
+        message = "tokenizer_compat: %d forms of bad words after a space did not fit, and are not banned: %s."
+        logger.warning(message, left_out.total(), " and ".join(left_out))
+    return added
