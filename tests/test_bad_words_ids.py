@@ -54,3 +54,25 @@ def test_a_tokenizer_that_adds_a_prefix_space_still_lists_the_bare_form():
 def test_bad_input_is_named(name, words, error, cause):
     with pytest.raises(error, match=cause):
         bad_words_ids(load(name), words)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "sentencepiece"])
+@pytest.mark.parametrize(
+    ("word", "casings"),
+    [
+        ("new York", ["new York", "new york", "New york", "New York", "NEW YORK"]),
+        ("DON'T", ["DON'T", "don't", "Don't"]),
+        ("jean-luc", ["jean-luc", "Jean-luc", "Jean-Luc", "JEAN-LUC"]),
+        ("İstanbul", ["İstanbul", "İSTANBUL", "istanbul", "Istanbul", "ISTANBUL"]),
+    ],
+)
+def test_ignore_case_lists_the_usual_casings(name, word, casings):
+    tokenizer = load(name)
+    assert sorted(bad_words_ids(tokenizer, word, ignore_case=True)) == sorted(bad_words_ids(tokenizer, casings))
+
+
+def test_a_casing_that_cannot_be_spelled_is_left_out():
+    tokenizer = load("t5")
+    with pytest.raises(ValueError, match="cannot spell"):
+        bad_words_ids(tokenizer, "FÜR ÎLE Â")
+    assert ids(tokenizer, "für île â") in bad_words_ids(tokenizer, "FÜR ÎLE Â", ignore_case=True)

@@ -5,26 +5,14 @@ from collections.abc import Iterable, Sequence
 
 from ..upstream import clean_up, wrappers
 from ..upstream.protocols import Codec
+from . import reading
 
 # The start of the text, a space, and what puts a word where SentencePiece adds no space of its own.
 _CONTEXTS = ("", " ", "a ", "\n", "a\n", "(", '"', "a-", "a.", "a,", "a/", "[", "*")
 
 
-def as_words(words: str | Iterable[str]) -> list[str]:
-    """One string is one word, and the space around a word is no part of it."""
-    listed = [words] if isinstance(words, str) else list(words)
-    for word in listed:
-        if not isinstance(word, str):
-            raise TypeError(f"a bad word must be a string, not {type(word).__name__}: {word!r}")
-        if not word.strip():
-            raise ValueError(f"a bad word must not be empty: {word!r}")
-        if any(unicodedata.category(character) == "Cs" for character in word):
-            raise ValueError(f"the bad word {word!r} is not valid Unicode: it holds a lone surrogate")
-    return list(dict.fromkeys(word.strip() for word in listed))
-
-
 class Speller:
-    """Needs only `encode` and `decode`, so that it serves slow tokenizers and the engines' wrappers too."""
+    """Spells words with `encode` and `decode` alone, so that it serves slow tokenizers and the engines' own too."""
 
     def __init__(self, tokenizer: Codec) -> None:
         self._tokenizer = tokenizer = wrappers.unwrapped(tokenizer)
@@ -36,22 +24,23 @@ class Speller:
         self._prefixes: dict[str, list[int]] = {}
 
     def forms(self, word: str) -> list[list[int]]:
+        """Return the word's ids in each usual context, leaving out those that do not decode to it."""
         found: dict[tuple[int, ...], None] = {}
         for context in _CONTEXTS:
-            ids = self.after(context, word)
+            ids = self._after(context, word)
             if ids and not self._special.intersection(ids) and self._holds(ids, word):
                 found[tuple(ids)] = None
         return [list(ids) for ids in found]
 
-    def after(self, context: str, word: str) -> list[int]:
-        """The ids that follow those of `context`, whose last token the word may have taken in."""
+    def _after(self, context: str, word: str) -> list[int]:
+        """Return the ids that follow those of `context`, whose last token the word may have taken in."""
         if context not in self._prefixes:
             self._prefixes[context] = _encode(self._tokenizer, context)
         ids, prefix = _encode(self._tokenizer, context + word), self._prefixes[context]
-        shared = next((i for i, (a, b) in enumerate(zip(ids, prefix, strict=False)) if a != b), len(prefix))
-        return ids[shared:]
+        return ids[reading.shared_start(ids, prefix) :]
 
     def _holds(self, ids: Sequence[int], word: str) -> bool:
+        """Whether the text of these ids has the word in it."""
         text = self._tokenizer.decode(ids, skip_special_tokens=True, **self._without_clean_up)
         if word in text:
             return True
@@ -59,7 +48,7 @@ class Speller:
         return bool(wanted) and wanted in self._plain(text)
 
     def _plain(self, text: str) -> str:
-        """As the model sees it: WordPiece decodes "don't" with spaces, and an uncased one without capitals."""
+        """Return the text as the model sees it: WordPiece decodes "don't" with spaces, and may drop capitals."""
         if self._normalizer is not None:
             text = self._normalizer.normalize_str(text)
         elif getattr(self._tokenizer, "do_lower_case", False):
@@ -68,7 +57,7 @@ class Speller:
 
 
 def spaced_forms(tokenizer: Codec, words: Iterable[str], listed: Iterable[Sequence[int]]) -> list[list[int]]:
-    """Each word's ids after a space, where an engine's own list does not ban them yet."""
+    """Return each word's ids after a space, where an engine's own list does not ban them yet."""
     known = set(map(tuple, listed))
     missing = []
     for word in words:
