@@ -21,7 +21,7 @@ from .support import ids, load
 # Each has the words, the vocabulary's pieces, and texts whose bytes a byte-level vocabulary has in every split.
 LANGUAGES = {
     "plain": (
-        ["ass", "Lon don", "né", "東京", "c++", "straße", "aa"],
+        ["ass", "Lon don", "né", "東京", "c++", "straße", "aa", "ass.", "assume"],
         [*"as Lond.é東京c+ÉNtrße1_x", *"ss|as| ass|ass.|class|sume|n d|on|STRASSE| né |京x|++".split("|")],
         ["é", "É", "東", "京", "né.", "京ass", "éass"],
     ),

@@ -10,12 +10,21 @@ from .reading import composes, is_word_character
 
 
 class Automaton:
+    """The words must be folded."""
+
     def __init__(self, words: Iterable[str], whole_word: bool) -> None:
         self.words = sorted(set(words))
         self.whole_word = whole_word
         self.longest = max(map(len, self.words), default=0)
         self.letters = frozenset("".join(self.words))
         self.first_letters = frozenset(word[0] for word in self.words)
+
+    def shortest(self) -> Iterator[str]:
+        """Yield the words that do not start with another. A text that holds any word holds one of these."""
+        last = None
+        for word in self.words:
+            if last is None or not word.startswith(last) or not self._may_end(word, len(last)):
+                yield (last := word)
 
     def begun(self, text: str, since: int = 0) -> list[str]:
         """Return the unfinished words with which the text ends. None starts before `since`."""

@@ -45,7 +45,7 @@ class Ban:
         self._words = Automaton((self._fold(word) for word in self._given), whole_word)
         self._letters = "".join(self._words.letters)
 
-        self._on_their_own, self._after_boundary = self._index.holding(self._words.words, whole_word)
+        self._on_their_own, self._after_boundary = self._index.holding(self._words.shortest(), whole_word)
         self._completions: dict[str, Ids] = {}  # by the start of a word
         self._after_token: dict[int, list[Ids]] = {}  # for tokens that no word reaches across
         self._after_split: dict[tuple[object, ...], Ids] = {}  # by a begun character, and the state before

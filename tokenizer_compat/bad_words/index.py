@@ -44,7 +44,8 @@ class Index:
         self._is_in_word, self._composes = _classes(folded, is_character)
         self._is_joined = self._is_in_word & numpy.roll(self._is_in_word, 1)
         self._is_first = numpy.roll(is_end, 1)
-        self._token_at = numpy.array([*pieces, -1], numpy.int32)[is_end.cumsum() - 1]
+        self._ids = as_ids(pieces)
+        self._token_at = is_end.cumsum(dtype=numpy.int32) - 1  # as its place in `_ids`
 
         starts = suffixes.sort(text, numpy.flatnonzero(is_character & ~is_end).astype(numpy.int32))
         self._anywhere = Suffixes(text, starts)
@@ -62,11 +63,15 @@ class Index:
         found = [(at, len(word)) for word in map(str.encode, words) if (at := searched.of(word)) is not None]
         if not found:
             return NO_IDS, NO_IDS
-        positions, sizes = zip(*found, strict=True)
-        starts = numpy.concatenate(positions)
-        starts = starts[self._may_end(starts + numpy.repeat(sizes, list(map(len, positions))), whole_word)]
-        needs_boundary = self._is_first[starts] & self._is_in_word[starts] & whole_word
-        return numpy.unique(self._token_at[starts[~needs_boundary]]), self._token_at[starts[needs_boundary]]
+        starts = numpy.concatenate([at for at, _ in found])
+        sizes = numpy.array([size for _, size in found], numpy.int32).repeat([len(at) for at, _ in found])
+        starts, after_boundary = starts[self._may_end(starts + sizes, whole_word)], NO_IDS
+        if whole_word:
+            needs_boundary = self._is_first[starts] & self._is_in_word[starts]
+            starts, after_boundary = starts[~needs_boundary], self._ids[self._token_at[starts[needs_boundary]]]
+        holds_one = numpy.zeros(len(self._ids), bool)  # a token may hold many
+        holds_one[self._token_at.take(starts)] = True
+        return self._ids[holds_one], after_boundary
 
     def heads_after(self, pending: bytes, dependents: Dependents) -> Iterator[tuple[bytes, str]]:
         """Yield each head with its folded text, where it follows these bytes of a character."""
@@ -76,11 +81,12 @@ class Index:
 
     def _starting_with(self, rest: str, whole_word: bool) -> Ids:
         """Return the tokens that start with the rest of a word, and in which the word can end there."""
-        starts = self._at_the_start.of(wanted := rest.encode())
-        return NO_IDS if starts is None else self._token_at[starts[self._may_end(starts + len(wanted), whole_word)]]
+        if (starts := self._at_the_start.of(wanted := rest.encode())) is None:
+            return NO_IDS
+        return self._ids[self._token_at[starts[self._may_end(starts + len(wanted), whole_word)]]]
 
     def _may_end(self, at: Positions, whole_word: bool) -> numpy.ndarray:
-        return ~(self._composes[at] | self._is_joined[at]) if whole_word else ~self._composes[at]
+        return ~(self._composes.take(at) | self._is_joined.take(at) if whole_word else self._composes.take(at))
 
 
 def as_ids(ids: Iterable[int]) -> Ids:
