@@ -5,3 +5,8 @@ shows whether the shim works. Each module names the facts that were checked agai
 """
 
 __version__ = "1.2.1"
+
+from .llmapi.llm import LLM
+from .sampling_params import SamplingParams
+
+__all__ = ["LLM", "SamplingParams"]
