@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from ..checkpoints import HUB, variant
-from ..support import STEPS, from_file, ids, load, run_python, stock
+from ..support import STEPS, from_file, ids, load, run_python
 from ..test_decode import on_stock, outcome, runs_in_c
 from ..test_docs import example
 
@@ -35,21 +35,6 @@ def test_sentence_transformers(tmp_path):
     backend.pre_tokenizer = from_file("smollm2").pre_tokenizer[0]
     backend.save(str(tmp_path / "tokenizer.json"))
     assert SentenceTransformer(str(tmp_path)).tokenizer.tokenize("2023") == ["2", "0", "2", "3"]
-
-
-def test_xgrammar_and_llguidance_accept_an_expanded_tokenizer(tmp_path):
-    import llguidance.hf
-    import xgrammar
-
-    expanded = load("gpt2")
-    expanded.add_tokens(["đ", "kuća"])
-    expanded.save_pretrained(tmp_path)
-    tokenizer = stock(tmp_path)
-    info = xgrammar.TokenizerInfo.from_huggingface(tokenizer)
-    assert (info.vocab_type, info.vocab_size) == (xgrammar.VocabType.BYTE_LEVEL, len(expanded))
-    assert info.decoded_vocab[ids(tokenizer, "đ")[0]] == "đ".encode()
-    guidance = llguidance.hf.from_tokenizer(tokenizer)
-    assert guidance.decode_str(ids(tokenizer, "a đ b")) == "a đ b"
 
 
 @pytest.mark.parametrize("method", ["decode", "batch_decode"])

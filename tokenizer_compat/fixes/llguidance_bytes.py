@@ -1,0 +1,11 @@
+"""llguidance misreads the added words that have a guard, and its older releases refuse such a tokenizer."""
+
+from functools import partial
+from types import ModuleType
+
+from ..engines import llguidance_tokenizer, seams
+from ..patching.patcher import Patcher
+
+
+def attach(patcher: Patcher, module: ModuleType) -> None:
+    seams.wrap_as_seen(patcher, module, "LLTokenizer", partial(llguidance_tokenizer.make, patcher))
