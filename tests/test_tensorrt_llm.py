@@ -1,18 +1,23 @@
 """TensorRT-LLM, on the stand-in in tests/stand_ins. What needs torch is in tests/heavy."""
 
+import copy
 import json
 import os
+import pickle
 from contextlib import ExitStack
 from importlib import import_module
 
 import pytest
+import tokenizers
 import transformers
 
 import tokenizer_compat
+from tokenizer_compat.engines import notices
 from tokenizer_compat.testing import assert_faithful
 
 from . import stand_ins
 from .checkpoints import folder, mistral_data
+from .streams import STREAMED, spy_on_c
 from .support import from_file, ids, load, outputs, run_python
 
 OLDER_SIGNATURE = ("hf_model_config, generation_config, ", "")
@@ -64,6 +69,7 @@ def test_every_public_function_takes_the_wrapper(engine, tmp_path):
     assert ids(inner, " London")[0] in tokenizer_compat.BadWordsLogitsProcessor(wrapper, "London").banned_after([])
     assert tokenizer_compat.explain(wrapper) == tokenizer_compat.explain(inner)
     assert_faithful(wrapper)
+    assert tokenizer_compat.DecodeStream().step(wrapper, ids(inner, "a 😀")) == "a 😀"
     wrapper.save_pretrained(tmp_path / "saved")
     assert outputs(load(tmp_path / "saved")) == outputs(inner)
 
@@ -122,3 +128,66 @@ def test_the_status_command_sees_a_renamed_attribute(tmp_path):
     fix = json.loads(done.stdout)["fixes"]["tensorrt_llm_bad_words"]
     assert (done.returncode, fix["state"]) == (1, "failed")
     assert "_bad_word_ids" in fix["reason"]
+
+
+def streamed(wrapper, row, **options):
+    text, states = None, None
+    for token_id in row:
+        text, states = wrapper.hf_decode_incrementally([token_id], text, states, **options)
+    return text
+
+
+@pytest.mark.parametrize("name", ["gpt2", "sentencepiece", "t5"])
+@pytest.mark.parametrize("skip", [False, True])
+def test_the_detokenizer_gives_the_same_text_from_the_c_stream(engine, name, skip):
+    wrapper = wrapper_of(engine(), name)
+    rows = [wrapper.encode(line) for line in STREAMED]
+    rows += [wrapper.encode("cut 🦩")[:-1], wrapper.encode("it is \ufffd")]
+    with tokenizer_compat.disabled(), spy_on_c() as stock_steps:
+        expected = [streamed(wrapper, row, skip_special_tokens=skip) for row in rows]
+    with spy_on_c() as steps:
+        assert [streamed(wrapper, row, skip_special_tokens=skip) for row in rows] == expected
+    assert (set(stock_steps), set(steps)) == ({"tokenizers"}, {"tokenizer_compat"})
+    assert tokenizer_compat.status()["tensorrt_llm_stream"].state == "active"
+
+
+def test_a_requests_stream_can_be_pickled_and_copied_in_mid_character(engine):
+    wrapper = wrapper_of(engine(), "gpt2")
+    row = wrapper.encode("a 🦩 b")
+    text, states = wrapper.hf_decode_incrementally(row[:2])
+    for twin in (pickle.loads(pickle.dumps(states)), copy.deepcopy(states), states):
+        assert (text, wrapper.hf_decode_incrementally(row[2:], text, twin)[0]) == ("a", "a 🦩 b")
+
+
+def test_a_decoder_that_the_c_does_not_cover_keeps_stocks_stream(engine):
+    wrapper = wrapper_of(engine(), "gpt2")
+    wrapper.tokenizer.backend_tokenizer.decoder = tokenizers.decoders.Fuse()
+    with spy_on_c() as steps:
+        assert streamed(wrapper, wrapper.encode("a b")) == "aĠb"
+    assert steps == ["tokenizers"] * 2
+
+
+def test_the_stream_is_replaced_for_the_engine_alone_and_is_put_back(engine):
+    stock, module = tokenizers.decoders.DecodeStream, engine()
+    home = module("tokenizer.tokenizer")
+    assert tokenizers.decoders.DecodeStream is stock is not home.DecodeStream
+    tokenizer_compat.uninstall()
+    assert home.DecodeStream is stock
+
+
+@pytest.mark.parametrize(
+    ("release", "settings", "is_told"),
+    [
+        ("1.2.1", {}, True),
+        ("1.2.1", {"sampler_type": "TRTLLMSampler"}, False),
+        ("1.0.0", {"enable_trtllm_sampler": True}, False),
+        ("1.2.1", {"backend": None}, False),
+        ("1.4.0rc1", {}, False),
+    ],
+)
+def test_start_up_says_once_that_the_sampler_ignores_bad_words(engine, said, release, settings, is_told):
+    notices.say.cache_clear()
+    llm = engine(('"1.2.1"', f'"{release}"'))("llmapi.llm").LLM
+    for _ in range(2):
+        llm("unused", skip_tokenizer_init=True, **settings)
+    assert ["ignores bad" in warning for warning in said()] == [True] * is_told
