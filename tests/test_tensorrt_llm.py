@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import pickle
+import random
 from contextlib import ExitStack
 from importlib import import_module
 
@@ -149,6 +150,15 @@ def test_the_detokenizer_gives_the_same_text_from_the_c_stream(engine, name, ski
         assert [streamed(wrapper, row, skip_special_tokens=skip) for row in rows] == expected
     assert (set(stock_steps), set(steps)) == ({"tokenizers"}, {"tokenizer_compat"})
     assert tokenizer_compat.status()["tensorrt_llm_stream"].state == "active"
+
+
+def test_broken_text_is_held_back_as_stock_holds_it(engine):
+    wrapper, rng = wrapper_of(engine(), "gpt2"), random.Random(0)
+    for _ in range(300):
+        row = rng.choices(rng.choice([range(400), range(50_300)]), k=rng.randint(1, 8))
+        with tokenizer_compat.disabled():
+            expected = streamed(wrapper, row)
+        assert streamed(wrapper, row) == expected
 
 
 def test_a_requests_stream_can_be_pickled_and_copied_in_mid_character(engine):
