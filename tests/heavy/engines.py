@@ -2,7 +2,7 @@
 
 import os
 import re
-from importlib import metadata
+from importlib import import_module, metadata
 
 import torch
 
@@ -12,8 +12,8 @@ from ..support import ROOT
 
 # Before any engine is imported: it reports to nobody, and does not look for this machine's address.
 os.environ.update(VLLM_NO_USAGE_STATS="1", DO_NOT_TRACK="1", VLLM_HOST_IP="127.0.0.1", SGLANG_HOST_IP="127.0.0.1")
-if not torch.cuda.is_available():
-    os.environ["VLLM_TARGET_DEVICE"] = "cpu"
+if not torch.cuda.is_available():  # a wheel for GPUs would find no platform at all
+    import_module("vllm.platforms")._current_platform = import_module("vllm.platforms.cpu").CpuPlatform()
 
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
 BANS = [

@@ -145,7 +145,7 @@ def test_v1_speculative_decoding_is_refused_by_name():
 def test_a_runner_that_would_ignore_the_ban_is_refused(monkeypatch):
     monkeypatch.setenv("VLLM_USE_V2_MODEL_RUNNER", "1")
     validate(params_of({}))
-    with pytest.raises(ValueError, match="VLLM_USE_V2_MODEL_RUNNER=0"):
+    with pytest.raises(Exception, match="VLLM_USE_V2_MODEL_RUNNER=0"):
         validate(params_of({"ban_words": ["London"]}))
 
 

@@ -72,7 +72,7 @@ def test_a_prompt_that_ends_in_mid_character_is_not_repeated(name, is_covered):
         tokenizer.backend_tokenizer.decoder = decoders.Sequence([decoders.ByteLevel(), decoders.Fuse()])
     cut, row = len(ids(tokenizer, "The prompt says:🦩")) - 1, ids(tokenizer, "The prompt says:🦩 and more")
     assert text_of(tokenizer, row[:cut], row[cut:]) == "🦩 and more"
-    if "ids=" in source_of("vllm", "v1/engine/detokenizer.py"):  # the older releases step through the prompt
+    if " ids=" in source_of("vllm", "v1/engine/detokenizer.py"):  # the older releases step through the prompt
         with tokenizer_compat.disabled():
             assert text_of(tokenizer, row[:cut], row[cut:]) != "🦩 and more"
 
@@ -136,3 +136,13 @@ def test_start_up_says_once_that_a_runner_ignores_bad_words(v2_runner, monkeypat
     ignores = v2_runner == "1" and "bad_words" not in source_of("vllm", "v1/worker/gpu/sample/sampler.py")
     assert ["ignores bad_words" in warning for warning in said()] == [True] * ignores
     assert tokenizer_compat.status()["vllm_notices"].state == "active"
+
+
+def test_start_up_says_that_the_v0_engine_is_out_of_reach(monkeypatch, said):
+    """No release that is tested has that engine, so this one passes for an older one."""
+    notices.say.cache_clear()
+    start("LLM_CLASS")
+    monkeypatch.setattr("vllm.__version__", "0.10.2")
+    monkeypatch.setitem(vars(import_module("vllm.envs")), "VLLM_USE_V1", False)
+    start("LLM_CLASS")
+    assert ["V0 engine" in warning for warning in said()] == [True]

@@ -33,7 +33,8 @@ class _Undecided:
             self._chosen = self._choose(tokenizer) if type(tokenizer) is Tokenizer else self._stock
             self._stock, self._prompt = None, ()
         self.step = self._chosen.step  # type: ignore[method-assign]  # so that the engine has no Python in between
-        return self.step(tokenizer, id)
+        text: str | None = self._chosen.step(tokenizer, id)
+        return text
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "step"}  # a copy would share its stream

@@ -49,10 +49,11 @@ class BadWordsLogitsProcessor(*_BASES):  # type: ignore[misc]
         from vllm.tokenizers import cached_tokenizer_from_config
 
         model = vllm_config.model_config
-        if (tokenizer := cached_tokenizer_from_config(model)) is None:
+        if model.skip_tokenizer_init:
             raise ValueError("the exact ban needs the tokenizer, so it does not work with skip_tokenizer_init")
         if getattr(model, "is_diffusion", False):
             raise ValueError("the exact ban needs text that grows at its end, so it does not work with diffusion")
+        tokenizer = cached_tokenizer_from_config(model)
         self._lexicon = requests.lexicon_of(tokenizer)
         for ignore_case in (False, True):  # now, so that no request waits for it
             self._lexicon.index(ignore_case)
@@ -79,7 +80,7 @@ class BadWordsLogitsProcessor(*_BASES):  # type: ignore[misc]
     def _ban_of(self, params: "SamplingParams") -> Ban | Refusal | None:
         try:
             request = requests.read(params.extra_args)
-        except ValueError as error:  # the Rust frontend does not call validate_params
+        except ValueError as error:  # not every frontend calls validate_params
             logger.error("tokenizer_compat: a request is ended without output: %s", error)
             return self._refusal
         return requests.ban_for(self._lexicon, request) if request else None

@@ -27,5 +27,5 @@ def _create_engine_config(patcher: Patcher, stock: Function, arguments: object, 
                 "Use its V1 engine (VLLM_USE_V1=1)."
             )
         if matrix.stock_does("ignores_bad_words_in_the_v2_runner", "vllm") and envs.VLLM_USE_V2_MODEL_RUNNER:
-            notices.say("this vLLM's V2 runner ignores bad_words. Set VLLM_USE_V2_MODEL_RUNNER=0, or upgrade.")
+            notices.say("this vLLM's V2 runner ignores bad_words and the exact ban. Set VLLM_USE_V2_MODEL_RUNNER=0.")
     return config
