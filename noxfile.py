@@ -14,11 +14,11 @@ nox.options.sessions = ["tests"]
 RELEASES = nox.project.load_toml("compat_matrix.toml")["releases"]
 NEWEST = RELEASES["tested"][-1]
 TORCH = "torch==2.13.0"
-# Enough for the real SamplingParams, and for xgrammar's tokenizer reader, without their GPU stacks.
-WITHOUT_DEPENDENCIES = [f"vllm=={RELEASES['vllm']}", "xgrammar"]
+# Enough for the engines' own samplers, detokenizers and grammars, without their GPU stacks.
 THEIR_IMPORTS = (
-    "aiohttp apache-tvm-ffi cachetools cbor2 cloudpickle msgspec openai openai-harmony pillow psutil py-cpuinfo "
-    "pybase64 pydantic pyzmq requests uvloop"
+    "aiohttp apache-tvm-ffi blake3 cachetools cbor2 cloudpickle dill diskcache einops fastapi gguf ipython "
+    "llguidance loguru meteorjson msgspec openai openai-harmony partial-json-parser pillow prometheus-client "
+    "psutil py-cpuinfo pybase64 pydantic pyzmq requests setproctitle uvloop"
 ).split()
 
 
@@ -29,6 +29,14 @@ def install(session, release=NEWEST, *more):
 def install_torch(session):
     session.install("pip")
     session.run("python", "-m", "pip", "install", "-q", TORCH)  # pip's own settings can choose a CPU build
+
+
+def install_engines(session, release):
+    """The newest vLLM and SGLang with transformers 5, and with 4 a vLLM that has the older interface."""
+    newest = [f"vllm=={RELEASES['vllm']}", f"sglang=={RELEASES['sglang']}", "compressed-tensors", "triton"]
+    engines = [f"vllm=={RELEASES['older_vllm']}"] if release.startswith("4.") else newest
+    install(session, release, *THEIR_IMPORTS)
+    session.install("--no-deps", *engines, "xgrammar")
 
 
 def install_beside(session, requirement):
@@ -93,10 +101,10 @@ def packaging(session):
 @nox.session
 @nox.parametrize("release", [nox.param(r, id=r) for r in (RELEASES["ci"][0], NEWEST)])
 def heavy(session, release):
-    """Generation, vLLM, other consumers of a tokenizer, and clusters."""
+    """Generation, the engines, other consumers of a tokenizer, and clusters."""
     install_torch(session)
-    install(session, release, "datasets>=4", "llguidance", "ray[data]", *THEIR_IMPORTS, "sentence-transformers")
-    session.install("--no-deps", *WITHOUT_DEPENDENCIES)
+    install(session, release, "datasets>=4", "ray[data]", "sentence-transformers")
+    install_engines(session, release)
     session.run("pytest", "-q", "-m", "heavy", "tests/heavy", *session.posargs)
 
 
@@ -151,4 +159,6 @@ def benchmark(session, release):
     install(session, release, "django", "matplotlib", "tiktoken==0.14.0", "tuetoken==0.1.3")
     if name == "decode":
         arguments += ["--tokenizers-1", install_beside(session, "tokenizers==1.0.1")]
+    if name == "engines":
+        install_engines(session, release)
     session.run("python", "-m", f"benchmarks.{name}", *arguments)

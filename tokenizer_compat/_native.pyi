@@ -45,6 +45,7 @@ class Stream:
     _skips_special: bool
     _is_steady: bool
     _pending: bytes
+    _held: str  # once it is set, `step` holds text back there, and `_step` must do the same
     def step(self, tokenizer: object, id: SupportsIndex | Iterable[SupportsIndex]) -> str | None: ...
 
 @final

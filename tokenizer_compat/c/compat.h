@@ -28,6 +28,7 @@ static inline int PyDict_GetItemRef(PyObject *dict, PyObject *key, PyObject **va
 #if PY_VERSION_HEX < 0x030C0000
 #include <structmember.h>
 #define Py_T_BOOL T_BOOL
+#define Py_T_OBJECT_EX T_OBJECT_EX
 #define Py_T_PYSSIZET T_PYSSIZET
 #define Py_READONLY READONLY
 

@@ -10,6 +10,7 @@ typedef struct {
     char is_steady; /* it has taken in its prompt and its first token, and is in no broken run of bytes */
     Py_ssize_t pending_length;
     char pending[MOST_PENDING]; /* an unfinished character */
+    PyObject *held;             /* text that waits for that character, or NULL in a stream that holds none back */
 } Stream;
 
 /* The whole characters that an entry completes. Declines, and changes nothing, if it breaks a run of byte tokens. */
@@ -38,6 +39,21 @@ static inline Outcome complete(Stream *self, Table *table, uint32_t place, PyObj
     self->pending_length = length - used;
     for (Py_ssize_t i = 0; i < self->pending_length; i++)
         self->pending[i] = bytes[used + i];
+    return DONE;
+}
+
+/* Gives no text while the last character is unfinished or U+FFFD, as upstream's stream does. */
+static inline Outcome hold_back(Stream *self, PyObject **text)
+{
+    Py_SETREF(*text, PyUnicode_Concat(self->held, *text));
+    if (!*text)
+        return FAILED;
+    const Py_ssize_t length = PyUnicode_GET_LENGTH(*text);
+    const int waits = self->pending_length || (length && PyUnicode_READ_CHAR(*text, length - 1) == 0xFFFD);
+    PyObject *const nothing = PyUnicode_New(0, 0); /* a singleton, which cannot fail */
+    Py_SETREF(self->held, waits ? *text : nothing);
+    if (waits)
+        *text = nothing;
     return DONE;
 }
 
@@ -70,6 +86,8 @@ static inline Outcome try_step(Stream *self, PyObject *tokenizer, size_t id, PyO
     } else {
         Py_BEGIN_CRITICAL_SECTION(self);
         outcome = complete(self, table, place, text);
+        if (outcome == DONE && self->held)
+            outcome = hold_back(self, text);
         Py_END_CRITICAL_SECTION();
         if (outcome == DONE && !PyUnicode_GET_LENGTH(*text))
             Py_SETREF(*text, Py_NewRef(Py_None));
@@ -132,6 +150,7 @@ static PyMethodDef stream_methods[] = {
 static PyMemberDef stream_members[] = {
     {"_skips_special", Py_T_BOOL, offsetof(Stream, skips_special), 0, NULL},
     {"_is_steady", Py_T_BOOL, offsetof(Stream, is_steady), 0, NULL},
+    {"_held", Py_T_OBJECT_EX, offsetof(Stream, held), 0, NULL},
     {NULL, 0, 0, 0, NULL},
 };
 

@@ -8,7 +8,7 @@ import _tokenizer_compat_startup
 from . import import_hook, state
 
 # The packages of compat_matrix.toml, repeated because parsing it would cost more than the rest of start-up.
-PACKAGES = ("transformers", "vllm", "tensorrt_llm")
+PACKAGES = ("transformers", "vllm", "sglang", "tensorrt_llm", "xgrammar", "llguidance")
 
 
 def install() -> None:
