@@ -1,8 +1,8 @@
 """Test environments, on uv. `nox` alone runs the suite on every release in compat_matrix.toml."""
 
+import os
 import shutil
 import subprocess
-import sysconfig
 from pathlib import Path
 
 import nox
@@ -13,6 +13,8 @@ nox.options.sessions = ["tests"]
 
 RELEASES = nox.project.load_toml("compat_matrix.toml")["releases"]
 NEWEST = RELEASES["tested"][-1]
+FREE_THREADED = [python for python in RELEASES["pythons"] if python.endswith("t")]
+C_FOLDER = Path("tokenizer_compat/c")
 TORCH = "torch==2.13.0"
 # Enough for the engines' own samplers, detokenizers and grammars, without their GPU stacks.
 THEIR_IMPORTS = (
@@ -31,7 +33,15 @@ LIBRARY_IMPORTS = (
 
 
 def install(session, release=NEWEST, *more):
-    session.install("-e", ".[test]", f"transformers=={release}", *more)
+    session.install("-e", ".[fast,test]", f"transformers=={release}", *more)
+
+
+def install_for_python(session, *more):
+    """With the newest transformers that this Python can have. Without the GIL, two packages have no released wheel."""
+    if session.python in FREE_THREADED:
+        session.install("-e", ".[test]", "safetensors>=0.9.0rc1", *more)
+    else:
+        session.install("-e", ".[fast,test]", *more)
 
 
 def install_torch(session):
@@ -66,7 +76,7 @@ def tests(session, release):
 @nox.session(reuse_venv=False)
 def latest(session):
     """The newest upstream release, whether or not the matrix has it yet."""
-    session.install("--upgrade", "-e", ".[test]")
+    session.install("--upgrade", "-e", ".[fast,test]")
     session.run("python", "-m", "tests.faults")
     session.run("pytest", "-q", "-n", "auto", *session.posargs)
 
@@ -78,6 +88,7 @@ def lint(session):
     )
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
+    session.run("clang-format", "--dry-run", "--Werror", *map(str, C_FOLDER.iterdir()))
     session.run("mypy")
     session.run("lint-imports", "--no-cache")
 
@@ -96,14 +107,13 @@ def across_releases(session):
     session.run("pytest", "-q", "-n", "auto", "-m", "across_releases", *session.posargs, env=variables)
 
 
-@nox.session(python=["3.10", "3.11", "3.12", "3.13"])
+@nox.session(python=RELEASES["pythons"])
 def packaging(session):
     """Each way of installing, and the extension's own tests, on each Python."""
-    session.install("-e", ".[test]", "uv")  # with the newest transformers that this Python can have
+    install_for_python(session, "uv")
     session.run("pytest", "-q", "-n", "auto", "-m", "packaging", *session.posargs)
-    session.run(
-        "pytest", "-q", "-n", "auto", "tests/test_decode.py", "tests/test_decode_fuzz.py", "tests/test_switches.py"
-    )
+    names = ("decode", "decode_fuzz", "stream", "threads", "switches", "fast_encode_calls", "fast_encode_engine")
+    session.run("pytest", "-q", "-n", "auto", *(f"tests/test_{name}.py" for name in names))
 
 
 @nox.session
@@ -157,36 +167,56 @@ def v4_mixin(session):
     session.run("python", "-m", "tests.upstream.v4_mixin", str(sdist), python)
 
 
-@nox.session
-def sanitize(session):
-    """The fuzzer under ASan and UBSan, with gcc on Linux. Takes the number of rounds and a seed."""
-    install(session)
+def enter_sanitized_copy(session, *flags):
+    """Go into a copy of the project whose extension gcc has built with these flags."""
     copy = Path(session.create_tmp()).resolve()
     for name in ("tokenizer_compat", "tests"):
         shutil.copytree(name, copy / name, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.so"))
     shutil.copy("compat_matrix.toml", copy)
-    flags = [
-        "-shared",
-        "-fPIC",
-        "-g",
-        "-O1",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        "-fsanitize=address,undefined",
-        "-fno-sanitize-recover=all",
-    ]
-    sources = map(str, Path("tokenizer_compat/c").glob("*.c"))
+    if not (copy / "build").exists():
+        Path("build").mkdir(exist_ok=True)
+        (copy / "build").symlink_to(Path("build").resolve())  # for the checkpoints
+    include = session.run("python", "-c", "import sysconfig; print(sysconfig.get_path('include'))", silent=True).strip()
+    common = ("-shared", "-fPIC", "-g", "-O1", "-Wall", "-Wextra", "-Werror", f"-I{include}")
     output = str(copy / "tokenizer_compat" / "_native.so")
-    session.run("gcc", *flags, f"-I{sysconfig.get_path('include')}", *sources, "-o", output, external=True)
-    runtimes = [
-        subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True).strip()
-        for name in ("libasan", "libstdc++")
-    ]
-    # Python frees little at exit, so leaks are for tests/test_decode_fuzz.py to find.
-    variables = {"LD_PRELOAD": " ".join(runtimes), "PYTHONMALLOC": "malloc", "ASAN_OPTIONS": "detect_leaks=0"}
+    session.run("gcc", *common, *flags, *map(str, C_FOLDER.glob("*.c")), "-o", output, external=True)
     session.chdir(copy)
+
+
+def runtime(name):
+    return subprocess.check_output(["gcc", f"-print-file-name={name}.so"], text=True).strip()
+
+
+@nox.session
+def sanitize(session):
+    """The fuzzers under ASan and UBSan, with gcc on Linux. Takes the decoder's number of rounds and a seed."""
+    install(session)
+    enter_sanitized_copy(session, "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+    # Python frees little at exit, so leaks are for the suite to find.
+    preloaded = f"{runtime('libasan')} {runtime('libstdc++')}"
+    variables = {"LD_PRELOAD": preloaded, "PYTHONMALLOC": "malloc", "ASAN_OPTIONS": "detect_leaks=0"}
     session.run("python", "-m", "tests.decode_fuzzer", *(session.posargs or ["100", "2"]), env=variables)
+    calls = "tests/test_fast_encode_calls.py::test_seeded_calls[roberta]"
+    session.run("python", "-m", "pytest", "-q", "-c", os.devnull, "-p", "no:cacheprovider", calls, env=variables)
+
+
+@nox.session(python=FREE_THREADED)
+def sanitize_threads(session):
+    """Threads that decode while another adds tokens, without the GIL and under ThreadSanitizer."""
+    install_for_python(session)
+    enter_sanitized_copy(session, "-fsanitize=thread", "-include", "tests/sanitizers/thread.h")
+    options = "ignore_noninstrumented_modules=1 suppressions=tests/sanitizers/thread.supp"
+    session.run("python", "-m", "tests.threads_worker", env={"LD_PRELOAD": runtime("libtsan"), "TSAN_OPTIONS": options})
+
+
+@nox.session(python=RELEASES["pythons"])
+def benchmark_python(session):
+    """The benchmark `decode` or `threads` on another Python, with the peers that it can have."""
+    name, *arguments = session.posargs or ["decode"]
+    install_for_python(session, "django", "tiktoken==0.14.0")
+    if name == "decode":
+        arguments += ["--tokenizers-1", install_beside(session, "tokenizers==1.0.1")]
+    session.run("python", "-m", f"benchmarks.{name}", *arguments)
 
 
 @nox.session
@@ -196,8 +226,10 @@ def benchmark(session, release):
     name, *arguments = session.posargs or ["decode"]
     install_torch(session)
     install(session, release, "django", "matplotlib", "tiktoken==0.14.0", "tuetoken==0.1.3")
-    if name == "decode":
+    if name in ("decode", "encode"):
         arguments += ["--tokenizers-1", install_beside(session, "tokenizers==1.0.1")]
+    if name in ("data_job", "encode"):
+        install(session, release, "datasets>=4", "gigatoken==0.10.0")
     if name == "engines":
         install_engines(session, release)
     session.run("python", "-m", f"benchmarks.{name}", *arguments)

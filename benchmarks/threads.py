@@ -1,4 +1,4 @@
-"""How decoding scales from one thread to two. Run it on a free-threaded Python: `nox -s benchmark_threads`."""
+"""How decoding scales from one thread to two. Run it on a free-threaded Python: see docs/performance.md."""
 
 import random
 import sys

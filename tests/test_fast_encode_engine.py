@@ -191,3 +191,17 @@ def test_fork(when):
             print(pool.map_async(work, range(4)).get(120) == [(expected, "fastokens")] * 4)
     """
     assert run_python(script, when, cwd=ROOT, FASTOKENS_BPE_THREADS="4").stdout == "True\n"
+
+
+@pytest.mark.parametrize("options", [{}, {"return_tensors": "np"}, {"truncation": True, "max_length": 2}])
+def test_short_calls_leak_nothing(options):
+    tokenizer = on_fastokens("roberta")
+
+    def blocks_after_calls():
+        for _ in range(3000):
+            tokenizer(TEXT, **options), tokenizer.encode(TEXT, **options), tokenizer("", **options)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    blocks_after_calls()
+    assert -blocks_after_calls() + blocks_after_calls() < 500

@@ -22,10 +22,10 @@ jobs:
       - id: list
         name: Read the environments from compat_matrix.toml
         env:
-          WEEKLY: ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') && 'latest upstream' || '' }}
+          WEEKLY: ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') && 'latest upstream v4_programs v4_mixin' || '' }}
         run: |
           read -ra weekly <<< "$WEEKLY"
-          list=$(uvx nox --list --json -s lint tests across_releases sanitize packaging heavy "${weekly[@]}" | jq -c '[.[].session]')
+          list=$(uvx nox --list --json -s lint tests across_releases sanitize sanitize_threads packaging heavy "${weekly[@]}" | jq -c '[.[].session]')
           echo "list=$list" >> "$GITHUB_OUTPUT"
 
   test:
@@ -39,13 +39,9 @@ jobs:
         session: ${{ fromJSON(needs.sessions.outputs.list) }}
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v5 # nox has uv fetch the other Pythons of compat_matrix.toml
         with:
-          python-version: |
-            3.10
-            3.12
-            3.13
-            3.11
+          python-version: "3.11"
       - uses: actions/cache@v4
         with:
           path: build/checkpoints

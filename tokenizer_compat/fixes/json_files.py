@@ -22,7 +22,7 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
     if hasattr(module, "TokenizerFast"):
         seam.join(patcher, module)
     else:
-        patcher.wrap_json(module, "load", _json_load)
+        patcher.wrap_as_seen(module, "json.load", _json_load)
 
 
 def _json_load(stock: Function, /, *args: Any, **kwargs: Any) -> Any:

@@ -3,9 +3,9 @@
 from functools import partial
 from types import ModuleType
 
-from ..engines import llguidance_tokenizer, seams
+from ..engines import llguidance_tokenizer
 from ..patching.patcher import Patcher
 
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
-    seams.wrap_as_seen(patcher, module, "LLTokenizer", partial(llguidance_tokenizer.make, patcher))
+    patcher.wrap_as_seen(module, "LLTokenizer", partial(llguidance_tokenizer.make, patcher))

@@ -12,7 +12,7 @@ from ..patching.patcher import Function, Patcher
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
     patcher.wrap(module.XGrammarMatcherFactory, "__init__", partial(_note_tokenizer, patcher))
-    seams.wrap_as_seen(patcher, module, "llguidance.LLTokenizer", partial(llguidance_tokenizer.make, patcher))
+    patcher.wrap_as_seen(module, "llguidance.LLTokenizer", partial(llguidance_tokenizer.make, patcher))
 
 
 def _note_tokenizer(patcher: Patcher, stock: Function, factory: object, /, *args: Any, **kwargs: Any) -> None:

@@ -3,10 +3,10 @@
 import sys
 from types import ModuleType
 
-from ..engines import seams, streams
+from ..engines import streams
 from ..patching.patcher import Patcher
 
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
     home = sys.modules[module.TransformersTokenizer.__module__]  # newer releases only import it into `module`
-    seams.wrap_as_seen(patcher, home, "DecodeStream", streams.make)
+    patcher.wrap_as_seen(home, "DecodeStream", streams.make)

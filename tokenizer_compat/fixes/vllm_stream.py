@@ -9,4 +9,4 @@ from ..patching.patcher import Patcher
 def attach(patcher: Patcher, module: ModuleType) -> None:
     seams.require(module, "FastIncrementalDetokenizer")
     path = "DecodeStream" if hasattr(module, "DecodeStream") else "tokenizers.decoders.DecodeStream"
-    seams.wrap_as_seen(patcher, module, path, streams.make)
+    patcher.wrap_as_seen(module, path, streams.make)

@@ -12,8 +12,8 @@ from ..upstream import wrappers
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
     info = module.TokenizerInfo
-    seams.wrap_static(patcher, info, "from_huggingface", partial(_from_huggingface, patcher))
-    seams.wrap_static(patcher, info, "from_vocab_and_metadata", _from_vocab_and_metadata)
+    patcher.wrap_static(info, "from_huggingface", partial(_from_huggingface, patcher))
+    patcher.wrap_static(info, "from_vocab_and_metadata", _from_vocab_and_metadata)
     patcher.wrap(info, "__init__", _init)
 
 

@@ -13,7 +13,7 @@ from .assembly import Assembly
 
 
 def attach(patcher: Patcher, fast_class: type) -> None:
-    patcher.wrap_json(sys.modules[definer(fast_class, "_from_pretrained").__module__], "load", _json_load)
+    patcher.wrap_as_seen(sys.modules[definer(fast_class, "_from_pretrained").__module__], "json.load", _json_load)
     if matrix.stock_does("rebuilds_the_pipeline"):
         patcher.wrap(fast_class, "convert_to_native_format", _convert_to_native_format)
     patcher.wrap(fast_class, "__init__", _generic_init)

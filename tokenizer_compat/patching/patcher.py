@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, reduce, wraps
 from types import FunctionType, MethodDescriptorType, ModuleType
 from typing import Any
 
@@ -84,12 +84,24 @@ class Patcher:
             self.replace(owner, name, classmethod(patched) if isinstance(found, classmethod) else patched)
             self._wrapped.add((owner, name, wrapper))
 
-    def wrap_json(self, module: ModuleType, name: str, wrapper: Function) -> None:
-        """Wrap a function of `json` as one module sees it, leaving it alone for all others."""
-        seen, view = module.json, ModuleType("json")
-        patched = self._switched(lambda *args, **kwargs: getattr(seen, name)(*args, **kwargs), wrapper, False)
-        vars(view).update({"__getattr__": lambda other: getattr(seen, other), name: patched})
-        self.replace(module, "json", view)
+    def wrap_static(self, cls: type, name: str, wrapper: Function) -> None:
+        """Do what `wrap` does, for a static method."""
+        stock = getattr(cls, name)
+        self.replace(cls, name, staticmethod(wraps(stock)(self._switched(stock, wrapper, False))))
+
+    def wrap_as_seen(self, module: ModuleType, path: str, wrapper: Function) -> None:
+        """Wrap the function or class that one module calls by a dotted path, and leave it alone for all others.
+
+        What the path leads to is looked up at each call, so that another library's later patch still counts.
+        """
+        first, *rest = path.split(".")
+        root = getattr(module, first)
+        reduce(getattr, rest, root)  # fails now if it leads nowhere
+
+        def patched(*args: Any, **kwargs: Any) -> Any:
+            return self._switched(reduce(getattr, rest, root), wrapper, False)(*args, **kwargs)
+
+        self.replace(module, first, _view(root, rest, patched))
 
     def _switched(self, stock: Function, wrapper: Function, always: bool) -> Function:
         def patched(*args: Any, **kwargs: Any) -> Any:
@@ -142,6 +154,15 @@ def without_our_wrappers(found: Any) -> Any:
     while type(found) is FunctionType and vars(found).get(_WRAPS, (None,))[0] is found:
         found = vars(found)[_WRAPS][1]
     return found
+
+
+def _view(seen: ModuleType, path: list[str], patched: Function) -> object:
+    """Return a module that is like `seen`, except at the end of the path."""
+    if not path:
+        return patched
+    view, first = ModuleType(seen.__name__), path[0]
+    vars(view).update({"__getattr__": partial(getattr, seen), first: _view(getattr(seen, first), path[1:], patched)})
+    return view
 
 
 def _leave_shared_patches(patcher: Patcher) -> None:

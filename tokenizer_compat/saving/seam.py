@@ -41,7 +41,7 @@ def keep_vocabulary_files(patcher: Patcher, fast_class: type) -> None:
 def make_config_portable(patcher: Patcher, fast_class: type) -> None:
     base = definer(fast_class, "_from_pretrained")
     patcher.wrap(base, "save_pretrained", _save_pretrained)
-    patcher.wrap_json(sys.modules[base.__module__], "dumps", _json_dumps)
+    patcher.wrap_as_seen(sys.modules[base.__module__], "json.dumps", _json_dumps)
 
 
 def rehearse(tokenizer: FastTokenizer, folder: str, *, generic: bool = False) -> list[Obstacle]:
