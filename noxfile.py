@@ -205,7 +205,8 @@ def sanitize_threads(session):
     """Threads that decode while another adds tokens, without the GIL and under ThreadSanitizer."""
     install_for_python(session)
     enter_sanitized_copy(session, "-fsanitize=thread", "-include", "tests/sanitizers/thread.h")
-    options = "ignore_noninstrumented_modules=1 suppressions=tests/sanitizers/thread.supp"
+    # A suppression matches only while the history still has the stack.
+    options = "history_size=7 ignore_noninstrumented_modules=1 suppressions=tests/sanitizers/thread.supp"
     session.run("python", "-m", "tests.threads_worker", env={"LD_PRELOAD": runtime("libtsan"), "TSAN_OPTIONS": options})
 
 

@@ -77,5 +77,9 @@ def test_without_a_compiler_the_fixes_work_and_status_says_that_fast_decoding_is
     fixed, status, _ = installed(tmp_path, source, CC="no-such-compiler")(TOKENIZER_COMPAT="1")
     assert fixed
     assert status.startswith("switched off: the C extension was not built")
-    script = "import tokenizer_compat; print(tokenizer_compat.DecodeStream().step)"
-    assert "_RustStream" in run_python(script, python=tmp_path / "env" / "bin" / "python", cwd=tmp_path).stdout
+    script = """
+        import tokenizer_compat, tokenizers
+        backend = tokenizers.Tokenizer(tokenizers.models.WordLevel({"ferry": 0}))
+        print(tokenizer_compat.DecodeStream().step(backend, 0))
+    """
+    assert run_python(script, python=tmp_path / "env" / "bin" / "python", cwd=tmp_path).stdout == "ferry\n"

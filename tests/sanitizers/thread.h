@@ -1,4 +1,4 @@
-/* Is included ahead of the extension's sources by `nox -s threads`. The interpreter is not built with ThreadSanitizer,
+/* Is included ahead of the extension's sources by `nox -s sanitize_threads`. The interpreter is not built with ThreadSanitizer,
  * so this shows the sanitizer the locks that the extension takes and the memory that it allocates. */
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
