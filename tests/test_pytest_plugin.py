@@ -1,4 +1,5 @@
 import pytest
+import transformers
 
 from .checkpoints import variant
 from .support import load, round_trip, stock
@@ -53,3 +54,27 @@ def test_assert_faithful(assert_faithful, tmp_path):
         assert_faithful(stock(source), ["the end"])
     assert "ids of 'the end':\n--- files\n+++ tokenizer" in str(caught.value)
     assert "-'Ġthe' 262\n+'the' 1169\n 'Ġend' 886" in str(caught.value)
+
+
+@pytest.mark.parametrize("loader", [load, stock])
+def test_assert_faithful_leaves_the_tokenizer_as_it_was_whether_it_passes_or_not(loader, assert_faithful):
+    tokenizer = loader("bert")
+    backend = tokenizer.backend_tokenizer
+    backend.enable_padding(length=9, direction="left")
+    backend.enable_truncation(7, stride=2)
+    backend.encode_special_tokens = True
+    before = backend.padding, backend.truncation, True
+    assert_faithful(tokenizer)
+    with pytest.raises(AssertionError):
+        assert_faithful(tokenizer, do_lower_case=False)
+    assert (backend.padding, backend.truncation, backend.encode_special_tokens) == before
+
+
+def test_assert_faithful_takes_an_engines_wrapper(assert_faithful):
+    class Wrapper(transformers.PreTrainedTokenizerBase):  # as TensorRT-LLM's: the base's __init__ never runs
+        def __init__(self, tokenizer):
+            self.tokenizer = tokenizer
+
+    assert_faithful(Wrapper(load("bert")))
+    with pytest.raises(AssertionError, match="not faithful"):
+        assert_faithful(Wrapper(load("bert", do_lower_case=False)))

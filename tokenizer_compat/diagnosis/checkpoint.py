@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from ..encoding import settings
 from ..patching import registry, scope
 from ..pipeline import comparison, probes
 from ..pipeline.comparison import Difference
@@ -64,7 +65,8 @@ class Checkpoint:
 
 def differences(one: FastTokenizer, other: FastTokenizer, lines: list[Probe]) -> list[Difference]:
     """Between two transformers tokenizers."""
-    return list(comparison.differences(_observer(one), _observer(other), lines))
+    with _observer(one) as first, _observer(other) as second:
+        return list(comparison.differences(first, second, lines))
 
 
 def probes_for(tokenizer: FastTokenizer) -> list[Probe]:
@@ -77,12 +79,16 @@ def probes_for(tokenizer: FastTokenizer) -> list[Probe]:
     ]
 
 
-def _observer(tokenizer: FastTokenizer) -> comparison.Observer:
+@contextmanager
+def _observer(tokenizer: FastTokenizer) -> Iterator[comparison.Observer]:
     """Encodes on the backend, since the LayoutLM family's own methods ask for boxes."""
     backend = tokenizer.backend_tokenizer
-    backend.no_padding()  # each call of the tokenizer sets both anew
-    backend.no_truncation()
-    return comparison.observer(backend, tokenizer.decode)
+    callers = settings.read(backend)
+    settings.write(backend, settings.Settings())
+    try:
+        yield comparison.observer(backend, tokenizer.decode)
+    finally:
+        settings.write(backend, callers)
 
 
 @contextmanager
