@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+import stat
 import sys
 from pathlib import Path
 
@@ -174,6 +176,13 @@ class TestRepair:
         assert outputs(stock(tmp_path / "new" / "out")) == outputs(load(source))
         assert snapshot(source) == before
         assert sorted(path.name for path in tmp_path.iterdir()) == ["new", "source"]
+
+    def test_the_folder_that_the_shell_is_in_stays_with_its_mode(self, cli, tmp_path, monkeypatch):
+        tmp_path.chmod(0o710)
+        monkeypatch.chdir(tmp_path)
+        assert cli("repair", folder("gpt2"), "--output", ".")[0] == 0
+        assert ("tokenizer.json" in os.listdir(), stat.S_IMODE(tmp_path.stat().st_mode)) == (True, 0o710)
+        assert not [name for name in os.listdir() if name.startswith(".")]
 
     def test_it_overwrites_nothing(self, cli, tmp_path):
         source = prefixed(tmp_path)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..patching import matrix
 from ..pipeline import components, edits, files, tokenizer_file
 from ..saving import seam as saving
+from ..saving.staging import staged_folder
 from ..upstream import classes, config_file, flags, wrappers
 from ..upstream.protocols import FastTokenizer
 from ..vocabulary import guards
@@ -23,23 +24,13 @@ class Unrepairable(Exception):
 
 def repair(source: Checkpoint, output: Path, base: Checkpoint | None, plain: bool) -> list[str]:
     """Return what the user should know about the result."""
-    output = output.resolve()
-    if output.exists() and (not output.is_dir() or any(output.iterdir())):
-        raise FileExistsError(f"{output} exists and is not an empty folder; choose another --output")
-    # On the same file system as the output, so that one rename makes the whole folder appear.
-    nearest = next(parent for parent in output.parents if parent.exists())
-    with tempfile.TemporaryDirectory(prefix=".tokenizer-compat-", dir=nearest) as scratch:
+    with staged_folder(output) as staged, tempfile.TemporaryDirectory() as scratch:
         tokenizer = _restored(source, base, Path(scratch, "restored")).specified() if base else source.specified()
         if not wrappers.is_fast(tokenizer):
             raise Unrepairable(wrappers.why_not_fast(tokenizer))
         notes = _strip_guards(tokenizer) if plain else []
-        staged = Path(scratch, "staged")
         notes += _write_verified(tokenizer, source.file("config.json"), staged)
         notes += [f"still there: {finding.summary}" for finding in check.file_findings(Checkpoint(str(staged)), [])]
-        output.parent.mkdir(parents=True, exist_ok=True)
-        if output.exists():
-            output.rmdir()
-        staged.rename(output)
     return notes
 
 
