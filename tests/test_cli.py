@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import stat
+import subprocess
 import sys
 from pathlib import Path
 
@@ -242,3 +243,13 @@ def test_status_shows_each_fix_and_fails_if_one_cannot_attach(cli, monkeypatch):
     finally:
         tokenizer_compat.uninstall()
         tokenizer_compat.install()
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["check", "/absent"], ["check", "/absent", "--json"]], ids=" ".join)
+def test_a_closed_pipe_gives_no_traceback(arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "tokenizer_compat", *arguments]
+    with open(writer, "wb") as closed:
+        done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": ""})
+    assert (done.returncode, done.stderr) == (141, b"")

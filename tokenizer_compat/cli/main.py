@@ -17,12 +17,15 @@ REPORT_FORMAT = 1
 
 
 def main(argv: list[str] | None = None) -> int:
-    options = _parser().parse_args(argv)
     os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
-        return int(options.run(options))
+        with terminal.flushed():
+            options = _parser().parse_args(argv)
+            return int(options.run(options))
+    except BrokenPipeError:
+        return 141  # as a shell reports a program that SIGPIPE has ended
     except KeyboardInterrupt:
         return 130
 

@@ -1,7 +1,10 @@
 """Everything that the commands print. Text from a checkpoint or a user is never markup and never a control code."""
 
+import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -17,8 +20,30 @@ _STATE_COLOURS = {"active": "green", "failed": "red", "switched off": "yellow"}
 _CONTEXT, _MOST_TOKENS = 4, 16
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Raise, where rich would exit with 1, the code for findings."""
+        raise BrokenPipeError
+
+
+@contextmanager
+def flushed() -> Iterator[None]:
+    """Flush the output at the end of the block. If its reader has gone, raise now and not while Python exits."""
+    streams = [stream for stream in (sys.stdout, sys.stderr) if stream]
+    try:
+        try:
+            yield
+        finally:
+            for stream in streams:
+                stream.flush()
+    except BrokenPipeError:
+        for stream in streams:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
+
+
 def progress(models: list[str]) -> Iterator[str]:
-    console = Console(stderr=True)
+    console = _Console(stderr=True)
     for number, model in enumerate(models, 1):
         if len(models) > 1:
             console.print(_text(f"[{number}/{len(models)}] checking {model}", "dim"), soft_wrap=True)
@@ -59,7 +84,7 @@ def status(versions: dict[str, str], states: dict[str, FixStatus]) -> None:
 
 def error(message: str) -> None:
     lines = Text("\n").join(map(_text, message.splitlines()))
-    Console(stderr=True).print(Text.assemble(("error: ", "bold red"), lines), soft_wrap=True)
+    _Console(stderr=True).print(Text.assemble(("error: ", "bold red"), lines), soft_wrap=True)
 
 
 def _finding(finding: Finding) -> None:
@@ -98,10 +123,10 @@ def _example(example: Example) -> None:
 
 
 def _line(indent: int, text: Text) -> None:
-    Console().print(Text(" " * indent) + text, soft_wrap=True)
+    _Console().print(Text(" " * indent) + text, soft_wrap=True)
 
 
 def _text(raw: str, style: str = "") -> Text:
-    encoding = Console().encoding
+    encoding = _Console().encoding
     visible = "".join(character if character.isprintable() else repr(character)[1:-1] for character in raw)
     return Text(visible.encode(encoding, "backslashreplace").decode(encoding), style)
