@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from .diagnosis import checkpoint
-from .pipeline import comparison
-from .pipeline.comparison import Difference
+from .pipeline import examples
+from .pipeline.differences import Difference
+from .pipeline.probes import as_text
 from .upstream import wrappers
 from .upstream.protocols import FastTokenizer
-
-_SHOWN = 3
 
 
 def assert_faithful(tokenizer: object, texts: Iterable[str] = (), **arguments: Any) -> None:
@@ -30,17 +29,18 @@ def assert_faithful(tokenizer: object, texts: Iterable[str] = (), **arguments: A
     )
     specified = source.specified(type(tokenizer), **arguments)
     lines = [*([texts] if isinstance(texts, str) else texts), *checkpoint.probes_for(specified)]
-    if found := checkpoint.differences(tokenizer, specified, lines):
-        head = f"{tokenizer.name_or_path} is not faithful to its files on {len(found)} of {len(lines)} lines"
-        raise AssertionError("\n\n".join([head, *(_diff(each, tokenizer, specified) for each in found[:_SHOWN])]))
+    found = checkpoint.differences(tokenizer, specified, lines)
+    if found.affected:
+        head = f"{tokenizer.name_or_path} is not faithful to its files on {found.affected} of {found.lines} lines"
+        raise AssertionError("\n\n".join([head, *(_diff(each, tokenizer, specified) for each in found.examples)]))
 
 
 def _diff(difference: Difference, tokenizer: FastTokenizer, specified: FastTokenizer) -> str:
-    def rows(source: FastTokenizer, output: comparison.Output) -> list[str]:
-        found = comparison.rows(output, difference.aspect, lambda i: repr(source.convert_ids_to_tokens(i)))
-        return list(map(repr, found)) if difference.aspect == "text" else found
+    def namer(side: FastTokenizer) -> examples.Namer:
+        return lambda token_id: repr(side.convert_ids_to_tokens(token_id))
 
-    diff = difflib.unified_diff(
-        rows(specified, difference.fixed), rows(tokenizer, difference.stock), "files", "tokenizer", lineterm=""
-    )
-    return "\n".join([f"{difference.aspect} of {difference.probe!r}:", *diff])
+    found, expected = examples.rows(difference, namer(tokenizer), namer(specified), numbered=True)
+    if difference.aspect == "text":
+        found, expected = [ascii(found[0])], [ascii(expected[0])]
+    diff = difflib.unified_diff(expected, found, "files", "tokenizer", lineterm="")
+    return "\n".join([f"{difference.aspect} of {as_text(difference.probe)!r}:", *diff])

@@ -11,13 +11,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from ..diagnosis.check import Example, Finding, Result
+from ..diagnosis.check import Finding, Result
 from ..patching import matrix
 from ..patching.outcomes import FixStatus
+from ..pipeline import examples
+from ..pipeline.examples import Example
 
 _STATUS = {"clean": ("ok", "green"), "findings": ("FAULT", "red"), "error": ("could not check", "yellow")}
 _STATE_COLOURS = {"active": "green", "failed": "red", "switched off": "yellow"}
-_CONTEXT, _MOST_TOKENS = 4, 16
 
 
 class _Console(Console):
@@ -108,18 +109,14 @@ def _finding(finding: Finding) -> None:
 def _example(example: Example) -> None:
     """Both splits, around the first place where they part."""
     _line(4, _text(f"example: {example.text[:120]!r}" + ("..." if len(example.text) > 120 else "")))
-    one, other = example.rows.values()
-    first = next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
-    start = max(0, first - _CONTEXT)
-    windows = [row[start : start + _MOST_TOKENS] for row in (one, other)]
-    blocks = SequenceMatcher(None, windows[0], windows[1], autojunk=False).get_matching_blocks()
+    rows = examples.excerpts(example)
+    blocks = SequenceMatcher(None, *rows, autojunk=False).get_matching_blocks()
     width = max(map(len, example.rows))
-    for side, (label, row) in enumerate(example.rows.items()):
+    for side, label in enumerate(example.rows):
         same = {block[side] + i for block in blocks for i in range(block.size)}
         style = ("bold red", "bold green")[side]
-        tokens = [_text(token[:200], "" if i in same else style) for i, token in enumerate(windows[side])]
-        shown = [Text("...")] * (start > 0) + tokens + [Text("...")] * (start + _MOST_TOKENS < len(row))
-        _line(6, Text.assemble(_text(f"{label:{width}}  "), Text("|").join(shown)))
+        tokens = [_text(token, "" if i in same else style) for i, token in enumerate(rows[side])]
+        _line(6, Text.assemble(_text(f"{label:{width}}  "), Text("|").join(tokens)))
 
 
 def _line(indent: int, text: Text) -> None:
@@ -128,5 +125,4 @@ def _line(indent: int, text: Text) -> None:
 
 def _text(raw: str, style: str = "") -> Text:
     encoding = _Console().encoding
-    visible = "".join(character if character.isprintable() else repr(character)[1:-1] for character in raw)
-    return Text(visible.encode(encoding, "backslashreplace").decode(encoding), style)
+    return Text(examples.visible(raw).encode(encoding, "backslashreplace").decode(encoding), style)

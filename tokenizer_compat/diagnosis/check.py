@@ -9,9 +9,10 @@ from typing import Literal
 
 from tokenizers import Tokenizer
 
-from ..pipeline import comparison, components, files, probes, recognition, tokenizer_file
+from ..pipeline import components, examples, files, probes, recognition, tokenizer_file
 from ..pipeline.changes import Change
-from ..pipeline.comparison import Difference
+from ..pipeline.differences import Difference
+from ..pipeline.examples import Example
 from ..pipeline.probes import Probe
 from ..upstream import load_report, wrappers
 from ..upstream.protocols import FastTokenizer
@@ -27,12 +28,6 @@ _SENTENCEPIECE_FILES = (
     "spm.model",
 )
 _USE_THE_SHIM = "Add `import tokenizer_compat` or set TOKENIZER_COMPAT=1. Or write a folder that needs neither: "
-
-
-@dataclass
-class Example:
-    text: str
-    rows: dict[str, list[str]]  # each side's tokens, by its label
 
 
 @dataclass
@@ -113,34 +108,25 @@ def _loading_findings(
     measured: list[Probe] = [*lines] if lines else standard
     found = checkpoint.differences(stock, specified, measured)
     others: list[Probe] = [change["example"] for change in changes if change["example"]]
-    shown = found or (checkpoint.differences(stock, specified, others + standard) if changes else [])
+    shown = found.examples or (checkpoint.differences(stock, specified, others + standard).examples if changes else [])
     if shown and (changes or not corrupting):
         summary = "stock transformers does not tokenize as the files specify"
-        best = min(shown[:200], key=lambda each: (each.aspect != "ids", len(str(each.probe)) > 60))
         yield Finding(
-            "stock_differs", summary, advice, changes, len(found), len(measured), _example(best, stock, specified)
+            "stock_differs", summary, advice, changes, found.affected, found.lines, _example(shown[0], stock, specified)
         )
     elif changes:
         result.notes += [
             f"the shim changes {change['component']}: {change['stock']} becomes {change['fixed']}" for change in changes
         ]
     if corrupting:
-        found = checkpoint.differences(stock, specified, [corrupting[0]["example"] or ""])
-        example = _example(found[0], stock, specified) if found else None
+        shown = checkpoint.differences(stock, specified, [corrupting[0]["example"] or ""]).examples
+        example = _example(shown[0], stock, specified) if shown else None
         yield Finding("corrupt_added_tokens", "added tokens decode corrupted", advice, example=example)
 
 
 def _example(difference: Difference, stock: FastTokenizer, specified: FastTokenizer) -> Example:
-    def row(tokenizer: FastTokenizer, output: comparison.Output) -> list[str]:
-        token_of = partial(_readable, tokenizer.backend_tokenizer)
-        if difference.aspect == "ids":
-            return list(map(token_of, output.ids))
-        return comparison.rows(output, difference.aspect, token_of)
-
-    rows = {"stock": row(stock, difference.stock), "files": row(specified, difference.fixed)}
-    if rows["stock"] == rows["files"]:
-        rows = {"stock": list(map(str, difference.stock.ids)), "files": list(map(str, difference.fixed.ids))}
-    return Example(probes.as_text(difference.probe), rows)
+    sides = {"stock": stock, "files": specified}
+    return examples.example(difference, {label: partial(_readable, t.backend_tokenizer) for label, t in sides.items()})
 
 
 def _readable(backend: Tokenizer, token_id: int) -> str:

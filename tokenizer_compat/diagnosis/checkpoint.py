@@ -1,7 +1,7 @@
 """One checkpoint, loaded as stock loads it and as its files specify, whatever the variables say."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any, cast
 from ..encoding import settings
 from ..patching import registry, scope
 from ..pipeline import comparison, probes
-from ..pipeline.comparison import Difference
+from ..pipeline.differences import Output, Tally
 from ..pipeline.probes import Probe
 from ..upstream.protocols import Arguments, FastTokenizer
 
@@ -63,10 +63,13 @@ class Checkpoint:
                 raise FileNotFoundError(f"{folder} holds no tokenizer files; if they are in a subfolder, name it")
 
 
-def differences(one: FastTokenizer, other: FastTokenizer, lines: list[Probe]) -> list[Difference]:
+def differences(one: FastTokenizer, other: FastTokenizer, lines: Iterable[Probe]) -> Tally:
     """Between two transformers tokenizers."""
     with _observer(one) as first, _observer(other) as second:
-        return list(comparison.differences(first, second, lines))
+        tally = Tally()
+        for line in lines:
+            tally.add([line], [first(line)], [second(line)])
+        return tally
 
 
 def probes_for(tokenizer: FastTokenizer) -> list[Probe]:
@@ -80,13 +83,13 @@ def probes_for(tokenizer: FastTokenizer) -> list[Probe]:
 
 
 @contextmanager
-def _observer(tokenizer: FastTokenizer) -> Iterator[comparison.Observer]:
+def _observer(tokenizer: FastTokenizer) -> Iterator[Callable[[Probe], Output]]:
     """Encodes on the backend, since the LayoutLM family's own methods ask for boxes."""
     backend = tokenizer.backend_tokenizer
     callers = settings.read(backend)
     settings.write(backend, settings.Settings())
     try:
-        yield comparison.observer(backend, tokenizer.decode)
+        yield lambda line: (found := comparison.output(backend, line))._replace(text=tokenizer.decode(found.ids))
     finally:
         settings.write(backend, callers)
 

@@ -81,7 +81,7 @@ def _write_verified(tokenizer: FastTokenizer, model_config: Path | None, folder:
         if forced := next((each for each in obstacles if each.kind == "forced_class"), None):
             raise Unrepairable(f"{forced.reason}. Serve this model with TOKENIZER_COMPAT=1.")
         stock = Checkpoint(str(folder)).stock()
-        found = checkpoint.differences(stock, tokenizer, lines)
+        found = checkpoint.differences(stock, tokenizer, lines).examples
         if not found and len(stock) == len(tokenizer):
             lost = [f"it is now a PreTrainedTokenizerFast, without {', '.join(own_methods)}"] if generic else []
             return lost + [f"{each.reason}. {each.advice}" for each in obstacles]

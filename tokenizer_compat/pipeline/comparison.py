@@ -1,67 +1,18 @@
-"""The one comparison of two tokenizations, behind the load warning, `explain`, audit mode and `check`."""
+"""Tells which parts of two pipelines change some output, for the load warning, `explain` and audit mode."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
-from typing import NamedTuple
 
 from tokenizers import AddedToken, Tokenizer, models
 
 from . import components, probes, template
 from .changes import Change, change, describe
 from .components import MODEL_FLAGS, PARTS, with_parts
+from .differences import FAILED, Difference, Output, Tally
 from .probes import Probe
 from .schema import Model, Part, Pipeline
 
 _TWIN_TOKEN = "<|special|>"
-
-
-class Output(NamedTuple):
-    ids: list[int]
-    type_ids: list[int]
-    text: str
-    offsets: list[tuple[int, int]]
-
-
-class Difference(NamedTuple):
-    probe: Probe
-    aspect: str  # the first field of Output that differs
-    stock: Output
-    fixed: Output
-
-
-Observer = Callable[[Probe], Output]
-
-
-def observer(backend: Tokenizer, decode: Callable[[list[int]], str] | None = None) -> Observer:
-    """Return a function that gives all that the backend makes of a probe."""
-
-    def observe(probe: Probe) -> Output:
-        try:
-            encoding = backend.encode(*probe) if isinstance(probe, tuple) else backend.encode(probe)
-        except Exception as error:  # such as a model that lacks its unknown token
-            return Output([], [], f"error: {error}", [])
-        ids = encoding.ids
-        text = decode(ids) if decode else backend.decode(ids, skip_special_tokens=False)
-        return Output(ids, encoding.type_ids, text, encoding.offsets)
-
-    return observe
-
-
-def differences(stock: Observer, fixed: Observer, lines: Iterable[Probe]) -> Iterator[Difference]:
-    """Yield the lines on which the two differ."""
-    for probe in lines:
-        one, other = stock(probe), fixed(probe)
-        if one != other:
-            aspect = next(name for name, a, b in zip(Output._fields, one, other, strict=True) if a != b)
-            yield Difference(probe, aspect, one, other)
-
-
-def rows(output: Output, aspect: str, token_of: Callable[[int], str]) -> list[str]:
-    """Return what to show of one side of a difference: its text, or each token with the value that differs."""
-    if aspect == "text":
-        return [output.text]
-    return [f"{token_of(i)} {value}" for i, value in zip(output.ids, getattr(output, aspect), strict=True)]
 
 
 def changes(stock: Pipeline, fixed: Pipeline, backend: Tokenizer) -> list[Change]:
@@ -81,13 +32,11 @@ def changes(stock: Pipeline, fixed: Pipeline, backend: Tokenizer) -> list[Change
     lines = probes.standard(_TWIN_TOKEN)
     if fixed["model"].get("ignore_merges") != stock["model"].get("ignore_merges"):
         lines += _entries_that_merges_miss(backend, fixed)
-    expected = cache(observer(_twin(backend, fixed)))
-    if "model" in suspects:  # its flags are about to be changed under both
-        list(map(expected, lines))
+    expected = _outputs(_twin(backend, fixed), lines)
 
     def first_difference(candidate: Pipeline) -> Difference | None:
         with _model_flags(backend.model, candidate["model"]):
-            return next(differences(observer(_twin(backend, candidate)), expected, lines), None)
+            return next(iter(Tally().add(lines, _outputs(_twin(backend, candidate), lines), expected).examples), None)
 
     overall = first_difference(stock)
     if overall is None:
@@ -111,6 +60,20 @@ def canonical(name: Part, whole: Pipeline) -> object:
         parts = [step for step in parts if step["type"] != "Split" or step["pattern"] != {"String": " "}]
     used = ("type", "add_prefix_space", "use_regex") if name == "pre_tokenizer" else ("type",)
     return [{key: step.get(key) for key in used} if step["type"] == "ByteLevel" else step for step in parts]
+
+
+def output(backend: Tokenizer, probe: Probe) -> Output:
+    """Return all that a bare backend makes of a line or a pair."""
+    try:
+        encoding = backend.encode(*probe) if isinstance(probe, tuple) else backend.encode(probe)
+    except Exception:  # such as a model that lacks its unknown token
+        return FAILED
+    ids = encoding.ids
+    return Output(ids, encoding.type_ids, backend.decode(ids, skip_special_tokens=False), encoding.offsets)
+
+
+def _outputs(backend: Tokenizer, lines: list[Probe]) -> list[Output]:
+    return [output(backend, line) for line in lines]
 
 
 def _twin(backend: Tokenizer, pipeline: Pipeline) -> Tokenizer:
