@@ -101,7 +101,9 @@ class TestCheck:
         assert "\x1b[2J" not in output
 
     @pytest.mark.parametrize(
-        ("content", "cause"), [(b"caf\xe9", "not UTF-8"), (b"\n", "no lines"), (None, "No such file")]
+        ("content", "cause"),
+        [(b"caf\xe9", "not UTF-8"), (b"\n", "no lines"), (None, "No such file"), (b"a" * 1_000_001, "longer than")],
+        ids=["latin-1", "blank", "absent", "long"],
     )
     def test_a_bad_text_file(self, content, cause, cli, tmp_path):
         if content:

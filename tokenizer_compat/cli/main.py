@@ -4,11 +4,12 @@ import argparse
 import json
 import os
 import sys
+from contextlib import nullcontext
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from ..diagnosis import check, repair
+from ..diagnosis import check, repair, text_file
 from ..diagnosis.checkpoint import Checkpoint
 from ..patching import matrix, registry, switch
 from . import terminal
@@ -26,6 +27,9 @@ def main(argv: list[str] | None = None) -> int:
             return int(options.run(options))
     except BrokenPipeError:
         return 141  # as a shell reports a program that SIGPIPE has ended
+    except text_file.UnusableText as error:
+        terminal.error(str(error))
+        return 2
     except KeyboardInterrupt:
         return 130
 
@@ -71,31 +75,17 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _check(options: argparse.Namespace) -> int:
-    try:
-        lines = _read_lines(options.text) if options.text else None
-    except (OSError, ValueError) as error:
-        terminal.error(f"cannot use --text {options.text}: {error}")
-        return 2
     results = []
-    for name in terminal.progress(options.models):
-        results.append(check.check(Checkpoint(name, options.subfolder, options.revision), lines))
-        if not options.json:
-            terminal.result(results[-1])
+    with text_file.checked(options.text) if options.text else nullcontext() as text:
+        for name in terminal.progress(options.models):
+            results.append(check.check(Checkpoint(name, options.subfolder, options.revision), text))
+            if not options.json:
+                terminal.result(results[-1])
     if options.json:
         _print_json({"models": [asdict(result) for result in results]})
     elif len(results) > 1:
         terminal.totals(results)
     return max({"clean": 0, "findings": 1, "error": 2}[result.status] for result in results)
-
-
-def _read_lines(path: Path) -> list[str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"it is not UTF-8 (at byte {error.start}); save it as UTF-8") from error
-    if lines := [line for line in text.split("\n") if line.strip()]:
-        return lines
-    raise ValueError("it has no lines")
 
 
 def _repair(options: argparse.Namespace) -> int:

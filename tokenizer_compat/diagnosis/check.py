@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal
 
 from tokenizers import Tokenizer
@@ -17,7 +18,7 @@ from ..pipeline.probes import Probe
 from ..upstream import load_report, wrappers
 from ..upstream.protocols import FastTokenizer
 from ..vocabulary import added_tokens, token_bytes
-from . import checkpoint, damage, explanation
+from . import checkpoint, damage, explanation, text_file
 from .checkpoint import Checkpoint
 
 _SENTENCEPIECE_FILES = (
@@ -53,7 +54,7 @@ class Result:
     error: str | None = None
 
 
-def check(source: Checkpoint, lines: list[str] | None) -> Result:
+def check(source: Checkpoint, text: Path | None) -> Result:
     result = Result(source.name, source.subfolder, source.revision)
     try:
         try:
@@ -63,7 +64,7 @@ def check(source: Checkpoint, lines: list[str] | None) -> Result:
             if not any(finding.kind == "destroys_text" for finding in result.findings):
                 raise
         else:
-            result.findings += _loading_findings(source, specified, lines, result)
+            result.findings += _loading_findings(source, specified, text, result)
             result.findings += file_findings(source, result.notes)
     except Exception as error:  # one bad model must not stop the rest
         result.status, result.error = "error", _cause(error)
@@ -86,7 +87,7 @@ def _repair_command(source: Checkpoint, *extra: str) -> str:
 
 
 def _loading_findings(
-    source: Checkpoint, specified: FastTokenizer, lines: list[str] | None, result: Result
+    source: Checkpoint, specified: FastTokenizer, text: Path | None, result: Result
 ) -> Iterator[Finding]:
     result.tokenizer_class = type(specified).__name__
     if reason := explanation.explain(specified).left_to_stock:
@@ -105,7 +106,7 @@ def _loading_findings(
     corrupting = [change for change in changes if change["kind"] == "added_token_text"]
     changes = [change for change in changes if change not in corrupting]
     standard = probes.standard(specified.eos_token or specified.sep_token)
-    measured: list[Probe] = [*lines] if lines else standard
+    measured = text_file.lines(text) if text else standard
     found = checkpoint.differences(stock, specified, measured)
     others: list[Probe] = [change["example"] for change in changes if change["example"]]
     shown = found.examples or (checkpoint.differences(stock, specified, others + standard).examples if changes else [])
