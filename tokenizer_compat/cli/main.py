@@ -3,15 +3,13 @@
 import argparse
 import json
 import os
-import sys
 from contextlib import nullcontext
 from dataclasses import asdict
 from importlib import metadata
 from pathlib import Path
 
-from ..diagnosis import check, repair, text_file
+from ..diagnosis import check, repair, status, text_file
 from ..diagnosis.checkpoint import Checkpoint
-from ..patching import matrix, registry, switch
 from . import terminal
 
 REPORT_FORMAT = 1
@@ -100,21 +98,13 @@ def _repair(options: argparse.Namespace) -> int:
 
 
 def _status(options: argparse.Namespace) -> int:
-    for package in switch.PACKAGES:
-        registry.import_targets(package)
-    states = registry.status()
+    found = status.status()
     if options.json:
-        _print_json({"fixes": {name: asdict(state) for name, state in states.items()}})
+        _print_json(asdict(found))
     else:
-        terminal.status(_versions(), states)
-    return any(state.state == "failed" and matrix.fixes()[name].correctness for name, state in states.items())
-
-
-def _versions() -> dict[str, str]:
-    packages = ("tokenizer-compat", *switch.PACKAGES, "tokenizers")
-    found = {package: version for package in packages if (version := matrix.installed_version(package))}
-    return found | {"python": sys.version.split()[0]}
+        terminal.status(status.versions(), found.fixes)
+    return int(bool(found.lacking))
 
 
 def _print_json(report: dict[str, object]) -> None:
-    print(json.dumps({"format": REPORT_FORMAT, "versions": _versions(), **report}, indent=2))
+    print(json.dumps({"format": REPORT_FORMAT, "versions": status.versions(), **report}, indent=2))

@@ -24,7 +24,8 @@ class Example:
 
 def example(difference: Difference, namers: dict[str, Namer]) -> Example:
     """Return the difference with its rows. `namers` has the label of the side found, then of the side expected."""
-    one, other = rows(difference, *namers.values())
+    found, expected = namers.values()
+    one, other = rows(difference, found, expected)
     if difference.aspect == "text":
         one, other = ([text] for text in _around(one[0], other[0], _KEPT, _KEPT))
     else:
