@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenizer_compat.pipeline import examples
-from tokenizer_compat.pipeline.differences import Output, Tally, in_words
+from tokenizer_compat.pipeline.differences import Output, Tally
 
 TOKENS = ["a", "a", "a|", "|a", "", " ", "\n", "\\n", "é", "e\u0301"]  # some look alike, alone or side by side
 NAMERS = {"one": TOKENS.__getitem__, "other": TOKENS.__getitem__}
@@ -38,4 +38,4 @@ def test_ids_are_counted_apart_and_come_first():
     found = [right._replace(offsets=[(0, 0)])] * 298 + [right._replace(text="b"), right._replace(ids=[1])]
     tally = Tally().add(["line"] * 300, found, [right] * 300)
     assert [each.aspect for each in tally.examples] == ["ids", "text", "offsets"]
-    assert in_words(tally.counts, 300) == "ids differ on 1 of 300 lines (under 1%), decoded text on 1, offsets on 298"
+    assert str(tally.count("lines")) == "ids differ on 1 of 300 lines (under 1%), decoded text on 1, offsets on 298"

@@ -3,7 +3,10 @@
 import json
 from typing import Any, Literal, TypedDict
 
+from . import examples
 from .components import SEQUENCE_KEYS
+from .differences import Aspect, Count
+from .examples import Example
 from .probes import Probe, as_text
 from .schema import Model, Piece, Step
 
@@ -16,9 +19,16 @@ Kind = Literal[
 ]
 
 
-class Change(TypedDict):
-    """Plain data, since it is kept on the tokenizer and travels in its pickle."""
+class Evidence(TypedDict):
+    """What a change's example gives on stock and with the fix, ready to print."""
 
+    aspect: Aspect
+    stock: str
+    fixed: str
+    count: str | None  # on how many probe lines the whole load differs, where that was counted
+
+
+class _Change(TypedDict):
     kind: Kind
     component: str
     stock: str
@@ -26,9 +36,27 @@ class Change(TypedDict):
     example: str | None
 
 
+class Change(_Change, total=False):
+    """Plain data, since it is kept on the tokenizer and travels in its pickle."""
+
+    evidence: Evidence
+
+
 def change(kind: Kind, component: str, stock: str, fixed: str, example: Probe | None = None) -> Change:
     shown = None if example is None else as_text(example)
     return Change(kind=kind, component=component, stock=stock, fixed=fixed, example=shown)
+
+
+def evidenced(change: Change, shown: Example, count: Count | None = None) -> Change:
+    """Return the change with this example, whose first row is stock's."""
+    stock, fixed = map("|".join, examples.excerpts(shown, length=6))
+    evidence = Evidence(aspect=shown.aspect, stock=stock, fixed=fixed, count=str(count) if count else None)
+    return change | {"example": shown.text, "evidence": evidence}
+
+
+def showing(change: Change, aspect: Aspect, stock: list[str], fixed: list[str]) -> Change:
+    """Return the change with what its own example gives: each side's tokens, or its decoded text as one item."""
+    return evidenced(change, Example(change["example"] or "", {"stock": stock, "fixed": fixed}, aspect))
 
 
 def describe(part: Step | Model | None) -> str:

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 
 from tokenizers import AddedToken, Tokenizer, models
 
-from . import components, probes, template
-from .changes import Change, change, describe
+from . import components, examples, probes, template
+from .changes import Change, change, describe, evidenced
 from .components import MODEL_FLAGS, PARTS, with_parts
-from .differences import FAILED, Difference, Output, Tally
-from .probes import Probe
+from .differences import FAILED, Output, Tally, differing
+from .probes import Line
 from .schema import Model, Part, Pipeline
-
-_TWIN_TOKEN = "<|special|>"
 
 
 def changes(stock: Pipeline, fixed: Pipeline, backend: Tokenizer) -> list[Change]:
@@ -29,24 +28,34 @@ def changes(stock: Pipeline, fixed: Pipeline, backend: Tokenizer) -> list[Change
         rest = changes(with_parts(stock, fixed, "model"), fixed, backend)
         return [change("pipeline", "model", describe(stock["model"]), describe(fixed["model"])), *rest]
 
-    lines = probes.standard(_TWIN_TOKEN)
+    added = backend.get_added_tokens_decoder().values()
+    special = [token for token in added if token.special]
+    plain = next((token for token in special if not (token.lstrip or token.rstrip)), special[0] if special else None)
+    lines = probes.standard(plain and plain.content)
     if fixed["model"].get("ignore_merges") != stock["model"].get("ignore_merges"):
-        lines += _entries_that_merges_miss(backend, fixed)
-    expected = _outputs(_twin(backend, fixed), lines)
+        lines += entries_that_merges_miss(backend)
+    text = "".join(map(probes.as_text, lines))
+    met = [token for token in added if token.content in text]
+    right = _twin(backend, fixed, met)
+    expected = [output(right, line) for line in lines]
 
-    def first_difference(candidate: Pipeline) -> Difference | None:
-        with _model_flags(backend.model, candidate["model"]):
-            return next(iter(Tally().add(lines, _outputs(_twin(backend, candidate), lines), expected).examples), None)
+    def matters(name: Part) -> bool:
+        with _running(with_parts(fixed, stock, name), backend, met) as twin:
+            return any(differing(output(twin, line), wanted) for line, wanted in zip(lines, expected, strict=True))
 
-    overall = first_difference(stock)
-    if overall is None:
+    with _running(stock, backend, met) as twin:
+        overall = Tally().add(lines, (output(twin, line) for line in lines), expected)
+    if not overall.affected:
         return []
-    alone = {name: first_difference(with_parts(fixed, stock, name)) for name in suspects if len(suspects) > 1}
-    culprits = {name: found for name, found in alone.items() if found} or dict.fromkeys(suspects, overall)
-    return [
-        change("pipeline", name, describe(stock[name]), describe(fixed[name]), found.probe)
-        for name, found in culprits.items()
-    ]
+    if len(suspects) > 1:  # those that matter on their own, or else all, which matter together
+        suspects = list(filter(matters, suspects)) or suspects
+
+    def token(token_id: int) -> str:
+        return str(right.id_to_token(token_id) or backend.id_to_token(token_id))
+
+    shown = examples.example(overall.examples[0], {"stock": token, "fixed": token})
+    found = (change("pipeline", name, describe(stock[name]), describe(fixed[name])) for name in suspects)
+    return [evidenced(each, shown, overall.count()) for each in found]
 
 
 def canonical(name: Part, whole: Pipeline) -> object:
@@ -62,7 +71,20 @@ def canonical(name: Part, whole: Pipeline) -> object:
     return [{key: step.get(key) for key in used} if step["type"] == "ByteLevel" else step for step in parts]
 
 
-def output(backend: Tokenizer, probe: Probe) -> Output:
+def entries_that_merges_miss(backend: Tokenizer) -> list[str]:
+    """Return texts that show whether `ignore_merges` is set. They come late in a vocabulary, so a sample finds some."""
+    model, decoder = backend.model, backend.decoder
+    if not isinstance(model, models.BPE):
+        return []
+    size, added = backend.get_vocab_size(with_added_tokens=False), backend.get_added_tokens_decoder()
+    with _model_flags(model, components.read_model(model) | {"ignore_merges": False}):
+        ids = (i for i in range(size - 1, -1, -max(1, size // 4000)) if i not in added)
+        sample = filter(None, map(backend.id_to_token, ids))
+        texts = (decoder.decode([token]) if decoder else token for token in sample if _is_split(model, token))
+        return list(islice((text for text in texts if "\ufffd" not in text), 20))
+
+
+def output(backend: Tokenizer, probe: Line) -> Output:
     """Return all that a bare backend makes of a line or a pair."""
     try:
         encoding = backend.encode(*probe) if isinstance(probe, tuple) else backend.encode(probe)
@@ -72,15 +94,25 @@ def output(backend: Tokenizer, probe: Probe) -> Output:
     return Output(ids, encoding.type_ids, backend.decode(ids, skip_special_tokens=False), encoding.offsets)
 
 
-def _outputs(backend: Tokenizer, lines: list[Probe]) -> list[Output]:
-    return [output(backend, line) for line in lines]
+def _is_split(model: models.Model, token: str) -> bool:
+    try:
+        return len(model.tokenize(token)) > 1
+    except Exception:  # it lacks one of the characters, and its unknown token too
+        return False
 
 
-def _twin(backend: Tokenizer, pipeline: Pipeline) -> Tokenizer:
+def _twin(backend: Tokenizer, pipeline: Pipeline, added: list[AddedToken]) -> Tokenizer:
     twin = Tokenizer(backend.model)
     components.write(twin, pipeline)
-    twin.add_special_tokens([AddedToken(_TWIN_TOKEN, normalized=False)])
+    twin.add_tokens(added)
     return twin
+
+
+@contextmanager
+def _running(pipeline: Pipeline, backend: Tokenizer, added: list[AddedToken]) -> Iterator[Tokenizer]:
+    """Yield a twin with this pipeline, the model's flags included."""
+    with _model_flags(backend.model, pipeline["model"]):
+        yield _twin(backend, pipeline, added)
 
 
 @contextmanager
@@ -103,15 +135,3 @@ def _model_flags(model: models.Model, flags: Model) -> Iterator[None]:
         yield
     finally:
         assign(before)
-
-
-def _entries_that_merges_miss(backend: Tokenizer, fixed: Pipeline) -> list[Probe]:
-    """Return texts that show whether `ignore_merges` is set. They come late in a vocabulary, so a sample finds some."""
-    size = backend.get_vocab_size(with_added_tokens=False)
-    with _model_flags(backend.model, fixed["model"] | {"ignore_merges": False}):
-        model = backend.model
-        sample = filter(None, map(backend.id_to_token, range(size - 1, -1, -max(1, size // 4000))))
-        missed = (token for token in sample if len(model.tokenize(token)) > 1)
-        decoder = components.build("decoder", fixed["decoder"])
-        texts = (decoder.decode([token]) if decoder else token for token in missed)
-        return [text for text, _ in zip(texts, range(20), strict=False)]

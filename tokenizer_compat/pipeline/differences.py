@@ -8,7 +8,6 @@ from .probes import Probe, as_text
 
 Aspect = Literal["ids", "type_ids", "text", "offsets"]
 ASPECTS: tuple[Aspect, ...] = ("ids", "type_ids", "text", "offsets")  # the gravest first
-Counts = dict[Aspect, int]
 
 _EXAMPLES = 3
 _SHORT = 60  # characters: among lines this short, the earliest makes the best example
@@ -38,13 +37,35 @@ class Difference(NamedTuple):
         return ASPECTS.index(self.aspect), max(_SHORT, len(as_text(self.probe)))
 
 
+@dataclass(frozen=True)
+class Count:
+    """How many of `total` lines differ in each aspect. Type ids count only where the ids agree."""
+
+    of: str  # what was counted, such as "probe lines"
+    total: int
+    ids: int
+    type_ids: int
+    text: int
+    offsets: int
+
+    def __str__(self) -> str:
+        if self.ids:
+            share = "under 1%" if self.ids * 100 < self.total else f"{self.ids * 100 // self.total}%"
+            start = f"ids differ on {self.ids:,} of {self.total:,} {self.of} ({share}),"
+        else:
+            start = f"no id differs on {self.total:,} {self.of};"
+        type_ids = f" type ids on {self.type_ids:,}," if self.type_ids else ""
+        text = "decoded text" if self.ids else "decoded text differs"
+        return f"{start}{type_ids} {text} on {self.text:,}, offsets on {self.offsets:,}"
+
+
 @dataclass
 class Tally:
     """How many lines differ in each aspect, and the best examples. Its size does not grow with the lines."""
 
     lines: int = 0
     affected: int = 0
-    counts: Counts = field(default_factory=lambda: dict.fromkeys(ASPECTS, 0))
+    counts: dict[Aspect, int] = field(default_factory=lambda: dict.fromkeys(ASPECTS, 0))
     examples: list[Difference] = field(default_factory=list)
 
     def add(self, probes: Iterable[Probe], found: Iterable[Output], expected: Iterable[Output]) -> "Tally":
@@ -57,6 +78,9 @@ class Tally:
                     self.counts[aspect] += 1
                 self.examples = best([*self.examples, Difference(probe, aspects[0], one, other)])
         return self
+
+    def count(self, of: str = "probe lines") -> Count:
+        return Count(of, self.lines, *(self.counts[aspect] for aspect in ASPECTS))
 
 
 def differing(found: Output, expected: Output) -> list[Aspect]:
@@ -73,14 +97,3 @@ def differing(found: Output, expected: Output) -> list[Aspect]:
 def best(differences: Iterable[Difference]) -> list[Difference]:
     """Return the few that make the best examples."""
     return sorted(differences, key=lambda each: each.rank)[:_EXAMPLES]
-
-
-def in_words(counts: Counts, lines: int, noun: str = "lines") -> str:
-    """Return the counts as a phrase that starts with the ids."""
-    if ids := counts["ids"]:
-        share = "under 1%" if ids * 100 < lines else f"{ids * 100 // lines}%"
-        start = f"ids differ on {ids:,} of {lines:,} {noun} ({share}),"
-    else:
-        start = f"no id differs on {lines:,} {noun};"
-    type_ids = f" type ids on {counts['type_ids']:,}," if counts["type_ids"] else ""
-    return f"{start}{type_ids} decoded text on {counts['text']:,}, offsets on {counts['offsets']:,}"

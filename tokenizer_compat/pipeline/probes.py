@@ -1,6 +1,23 @@
 """Lines on which tokenizers part ways. The plainest come first, since the first that differs is the example shown."""
 
-Probe = str | tuple[str, str]
+from enum import Enum
+
+
+class Call(Enum):
+    """A use of a tokenizer other than a plain call on a text. The value is how a report shows it."""
+
+    ENCODED = "encode(text)"
+    BARE = "encode(text, add_special_tokens=False)"
+    SKIPPING = "decode(ids, skip_special_tokens=True)"
+    PADDED = "the short row of tokenizer(texts, padding=True)"
+    TRUNCATED = "tokenizer(text, truncation=True, max_length=8)"
+    CHAT = "apply_chat_template(chat)"
+    SYSTEM_CHAT = "apply_chat_template(chat with a system message)"
+    TOOL_CHAT = "apply_chat_template(chat, tools=tools)"
+
+
+Line = str | tuple[str, str]  # a text or a pair
+Probe = Line | Call
 
 LINES = (
     "a cat in a garden",
@@ -47,11 +64,13 @@ LINES = (
 PAIR = (" Is it red?", "It is a red fox.")
 
 
-def standard(special_token: str | None) -> list[Probe]:
+def standard(special_token: str | None) -> list[Line]:
     """Return the lines, some with a special token, after which some pipelines start anew, and a pair."""
     around = [f"a{special_token}b", f"one {special_token} two", f"{special_token}Hello"] if special_token else []
     return [*LINES, *around, PAIR]
 
 
 def as_text(probe: Probe) -> str:
+    if isinstance(probe, Call):
+        return probe.value
     return probe if isinstance(probe, str) else " | ".join(probe)
