@@ -2,6 +2,8 @@
 
 import contextlib
 import importlib.util
+import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -9,6 +11,8 @@ from pathlib import Path
 from types import ModuleType
 
 import pytest
+
+_Path = str | os.PathLike[str]
 
 _USAGE = (
     "tokenizer_compat(only=, skip=, xfail=): run only, skip, or expect failure where the condition holds. "
@@ -48,6 +52,26 @@ def assert_faithful() -> Callable[..., None]:
     from tokenizer_compat.testing import assert_faithful
 
     return assert_faithful
+
+
+@pytest.fixture
+def assert_locked(pytestconfig: pytest.Config) -> Callable[..., None]:
+    """Fails unless `tokenizer-compat verify` passes. It runs in its own process, and switches nothing on here."""
+
+    def assert_locked(*models: _Path, file: _Path = "tokenizers.lock", text: _Path | None = None) -> None:
+        __tracebackhide__ = True
+        arguments = [f"--file={file}", *([f"--text={text}"] if text else []), *map(str, models)]
+        done = subprocess.run(
+            [sys.executable, "-m", "tokenizer_compat", "verify", *arguments],
+            cwd=pytestconfig.rootpath,
+            env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+            capture_output=True,
+            encoding="utf-8",
+        )
+        if done.returncode:
+            raise AssertionError(f"tokenizer-compat verify exited with {done.returncode}\n{done.stdout}{done.stderr}")
+
+    return assert_locked
 
 
 def _holds(condition: str) -> bool:

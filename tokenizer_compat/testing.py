@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Iterable
 from typing import Any
 
-from .diagnosis import checkpoint
-from .pipeline import examples
+from .diagnosis import observation, probing
+from .diagnosis.checkpoint import Checkpoint
+from .pipeline import examples, probes
 from .pipeline.differences import Difference
-from .pipeline.probes import as_text
 from .upstream import wrappers
 from .upstream.protocols import FastTokenizer
 
@@ -24,14 +24,13 @@ def assert_faithful(tokenizer: object, texts: Iterable[str] = (), **arguments: A
         raise TypeError(wrappers.why_not_fast(tokenizer))
     if not tokenizer.name_or_path:
         raise ValueError("this tokenizer was not loaded with from_pretrained, so it has no files to be faithful to")
-    source = checkpoint.Checkpoint(
-        tokenizer.name_or_path, arguments.pop("subfolder", None), arguments.pop("revision", None)
-    )
+    source = Checkpoint(tokenizer.name_or_path, arguments.pop("subfolder", None), arguments.pop("revision", None))
     specified = source.specified(type(tokenizer), **arguments)
-    lines = [*([texts] if isinstance(texts, str) else texts), *checkpoint.probes_for(specified)]
-    found = checkpoint.differences(tokenizer, specified, lines)
+    own = [texts] if isinstance(texts, str) else texts
+    lines = [*own, *probing.text_probes(specified), *probing.bos_probes(specified)]
+    found = observation.compare(observation.Observer(tokenizer), observation.as_specified(specified), lines)
     if found.affected:
-        head = f"{tokenizer.name_or_path} is not faithful to its files on {found.affected} of {found.lines} lines"
+        head = f"{tokenizer.name_or_path} is not faithful to its files: {found.count('lines')}"
         raise AssertionError("\n\n".join([head, *(_diff(each, tokenizer, specified) for each in found.examples)]))
 
 
@@ -43,4 +42,4 @@ def _diff(difference: Difference, tokenizer: FastTokenizer, specified: FastToken
     if difference.aspect == "text":
         found, expected = [ascii(found[0])], [ascii(expected[0])]
     diff = difflib.unified_diff(expected, found, "files", "tokenizer", lineterm="")
-    return "\n".join([f"{difference.aspect} of {as_text(difference.probe)!r}:", *diff])
+    return "\n".join([f"{difference.aspect} of {probes.as_text(difference.probe)!r}:", *diff])

@@ -1,24 +1,19 @@
-"""Everything that the commands print. Text from a checkpoint or a user is never markup and never a control code."""
+"""Writes to the terminal. Text from a checkpoint or a user is never markup and never a control code."""
 
 import os
 import sys
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from difflib import SequenceMatcher
-from pathlib import Path
+from typing import TypeVar
 
 from rich.console import Console
 from rich.text import Text
 
-from ..diagnosis.check import Finding, Result
-from ..patching import matrix
-from ..patching.outcomes import FixStatus
 from ..pipeline import examples
 from ..pipeline.examples import Example
 
-_STATUS = {"clean": ("ok", "green"), "findings": ("FAULT", "red"), "error": ("could not check", "yellow")}
-_STATE_COLOURS = {"active": "green", "failed": "red", "switched off": "yellow"}
+T = TypeVar("T")
 
 
 class _Console(Console):
@@ -43,86 +38,39 @@ def flushed() -> Iterator[None]:
         raise
 
 
-def progress(models: list[str]) -> Iterator[str]:
-    console = _Console(stderr=True)
+def progress(doing: str, models: Sequence[object], results: Iterator[T]) -> Iterator[T]:
+    """Yield the results, and say on stderr which model's is awaited."""
     for number, model in enumerate(models, 1):
         if len(models) > 1:
-            console.print(_text(f"[{number}/{len(models)}] checking {model}", "dim"), soft_wrap=True)
-        yield model
-
-
-def result(checked: Result) -> None:
-    label, colour = _STATUS[checked.status]
-    kind = f" ({checked.tokenizer_class})" if checked.tokenizer_class else ""
-    _line(0, Text.assemble((label, f"bold {colour}"), " ", _text(checked.model, "bold"), _text(kind)))
-    for line in (checked.error or "").splitlines():
-        _line(2, _text(line))
-    for note in checked.notes:
-        _line(2, _text(f"note: {note}", "dim"))
-    for finding in checked.findings:
-        _finding(finding)
-
-
-def totals(results: list[Result]) -> None:
-    counts = Counter(each.status for each in results)
-    _line(0, Text(f"\n{counts['clean']} clean, {counts['findings']} with findings, {counts['error']} not checked"))
-
-
-def repaired(output: Path, notes: list[str]) -> None:
-    proof = f": stock transformers {matrix.installed_version('transformers')} loads it right"
-    _line(0, Text.assemble(("wrote ", "bold green"), _text(str(output), "bold"), proof))
-    for note in notes:
-        _line(2, _text(f"note: {note}"))
-
-
-def status(versions: dict[str, str], states: dict[str, FixStatus]) -> None:
-    _line(0, _text(", ".join(f"{package} {version}" for package, version in versions.items())))
-    width = max(map(len, states))
-    for name, state in states.items():
-        shown = (f"{state.state:13}", _STATE_COLOURS.get(state.state, "dim"))
-        _line(2, Text.assemble(f"{name:{width}}  ", shown, _text(state.reason)))
+            _Console(stderr=True).print(text(f"[{number}/{len(models)}] {doing} {model}", "dim"), soft_wrap=True)
+        yield next(results)
+    yield from results  # there are no more, but the command may have work left
 
 
 def error(message: str) -> None:
-    lines = Text("\n").join(map(_text, message.splitlines()))
+    lines = Text("\n").join(map(text, message.splitlines()))
     _Console(stderr=True).print(Text.assemble(("error: ", "bold red"), lines), soft_wrap=True)
 
 
-def _finding(finding: Finding) -> None:
-    _line(2, _text(finding.summary, "bold"))
-    if finding.lines:
-        _line(
-            4,
-            Text(
-                f"affects {finding.affected} of {finding.lines} lines ({(finding.affected or 0) / finding.lines:.0%})"
-            ),
-        )
-    for change in finding.components:
-        _line(4, Text.assemble(_text(change["component"], "cyan"), " differs"))
-        _line(6, _text(f"stock: {change['stock']}", "dim"))
-        _line(6, _text(f"files: {change['fixed']}", "dim"))
-    if finding.example:
-        _example(finding.example)
-    _line(4, Text.assemble(("what to do: ", "bold"), _text(finding.advice)))
-
-
-def _example(example: Example) -> None:
-    """Both splits, around the first place where they part."""
-    _line(4, _text(f"example: {example.text[:120]!r}" + ("..." if len(example.text) > 120 else "")))
-    rows = examples.excerpts(example)
+def example(indent: int, shown: Example) -> None:
+    """Print both rows, around the first place where they part."""
+    label = "example" if shown.aspect == "ids" else f"example, of {shown.aspect.replace('_', ' ')}"
+    line(indent, text(f"{label}: {shown.text[:120]!r}" + ("..." if len(shown.text) > 120 else "")))
+    rows = examples.excerpts(shown)
     blocks = SequenceMatcher(None, *rows, autojunk=False).get_matching_blocks()
-    width = max(map(len, example.rows))
-    for side, label in enumerate(example.rows):
+    width = max(map(len, shown.rows))
+    for side, label in enumerate(shown.rows):
         same = {block[side] + i for block in blocks for i in range(block.size)}
         style = ("bold red", "bold green")[side]
-        tokens = [_text(token, "" if i in same else style) for i, token in enumerate(rows[side])]
-        _line(6, Text.assemble(_text(f"{label:{width}}  "), Text("|").join(tokens)))
+        tokens = [text(token, "" if i in same else style) for i, token in enumerate(rows[side])]
+        line(indent + 2, text(f"{label:{width}}  "), Text("|").join(tokens))
 
 
-def _line(indent: int, text: Text) -> None:
-    _Console().print(Text(" " * indent) + text, soft_wrap=True)
+def line(indent: int, *parts: Text) -> None:
+    _Console().print(Text.assemble(" " * indent, *parts), soft_wrap=True)
 
 
-def _text(raw: str, style: str = "") -> Text:
-    encoding = _Console().encoding
+def text(raw: str, style: str = "") -> Text:
+    """Return a string as it can be printed safely, in the output's encoding."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     return Text(examples.visible(raw).encode(encoding, "backslashreplace").decode(encoding), style)

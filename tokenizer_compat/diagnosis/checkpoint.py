@@ -1,97 +1,81 @@
-"""One checkpoint, loaded as stock loads it and as its files specify, whatever the variables say."""
+"""Where a tokenizer is, and the three ways to load it: as a program here would, on stock, and as its files specify."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from ..encoding import settings
 from ..patching import registry, scope
-from ..pipeline import comparison, probes
-from ..pipeline.differences import Output, Tally
-from ..pipeline.probes import Probe
 from ..upstream.protocols import Arguments, FastTokenizer
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    name: str
+    name: str  # on the Hub, or a folder
     subfolder: str | None = None
     revision: str | None = None
+    offline: bool = False  # whether to read a Hub name from the cache alone
+
+    def __str__(self) -> str:
+        return self.name + "".join(f" --{key} {value}" for key, value in self.where.items())
+
+    @property
+    def where(self) -> dict[str, str]:
+        """The subfolder and the revision, as far as they are given."""
+        return {key: value for key in ("subfolder", "revision") if (value := getattr(self, key))}
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the name is a path. A Hub name has at most one slash."""
+        name = self.name
+        return os.path.exists(name) or os.path.isabs(name) or name.startswith(".") or name.count("/") > 1
+
+    def local_folder(self) -> Path:
+        """Return the folder that a path names. The error says what is there in its place."""
+        if os.path.isfile(self.name):
+            raise NotADirectoryError(f"{self.name} is a file: give the folder that holds it")
+        folder = Path(self.name, self.subfolder or "")
+        if not folder.is_dir():
+            raise FileNotFoundError(f"there is no folder {folder}")
+        return folder
 
     def file(self, filename: str) -> Path | None:
-        """Downloads that one file, if the checkpoint is on the Hub and has it."""
+        """Return one file if the checkpoint has it, downloading it if need be."""
         from huggingface_hub import hf_hub_download
         from huggingface_hub.errors import EntryNotFoundError
 
-        if Path(self.name).is_dir():
-            path = Path(self.name, self.subfolder or "", filename)
+        if self.is_local:
+            path = self.local_folder() / filename
             return path if path.is_file() else None
         try:
-            return Path(hf_hub_download(self.name, filename, subfolder=self.subfolder, revision=self.revision))
+            return Path(hf_hub_download(self.name, filename, local_files_only=self.offline, **self.where))
         except EntryNotFoundError:
             return None
 
     def stock(self) -> FastTokenizer:
         with scope.disabled():
-            return self._load(None, {})
+            return self.load()
 
     def specified(self, cls: type | None = None, **arguments: Any) -> FastTokenizer:
         with registry.rehearsal():
-            return self._load(cls, arguments)
+            return self.load(cls, **arguments)
 
-    def _load(self, cls: Any, arguments: Arguments) -> FastTokenizer:
+    def load(self, cls: Any = None, **arguments: Any) -> FastTokenizer:
+        """Load it with the fixes that are on now."""
         from transformers import AutoTokenizer
 
-        self._require_folder()
-        where = {key: value for key in ("subfolder", "revision") if (value := getattr(self, key))}
-        with _quiet_transformers():
-            loaded = (cls or AutoTokenizer).from_pretrained(self.name, trust_remote_code=False, **where, **arguments)
-        return cast(FastTokenizer, loaded)
-
-    def _require_folder(self) -> None:
-        path = Path(self.name)
-        if path.is_file():
-            raise NotADirectoryError(f"{path} is a file: give the folder that holds it")
-        if path.is_dir() or path.is_absolute() or self.name.startswith("."):
-            folder = path / (self.subfolder or "")
-            if not folder.is_dir():
-                raise FileNotFoundError(f"there is no folder {folder}")
+        if self.is_local:
+            folder = self.local_folder()
             if not any(file.suffix in (".json", ".model", ".txt") for file in folder.iterdir()):
                 raise FileNotFoundError(f"{folder} holds no tokenizer files; if they are in a subfolder, name it")
-
-
-def differences(one: FastTokenizer, other: FastTokenizer, lines: Iterable[Probe]) -> Tally:
-    """Between two transformers tokenizers."""
-    with _observer(one) as first, _observer(other) as second:
-        tally = Tally()
-        for line in lines:
-            tally.add([line], [first(line)], [second(line)])
-        return tally
-
-
-def probes_for(tokenizer: FastTokenizer) -> list[Probe]:
-    """The standard lines, and a sample of its added tokens, since stock can lose or corrupt those."""
-    added = [token.content for token in tokenizer.backend_tokenizer.get_added_tokens_decoder().values()]
-    risky = [content for content in added if not content.isascii()][:200] + added[:: max(1, len(added) // 50)]
-    return [
-        *probes.standard(tokenizer.eos_token or tokenizer.sep_token),
-        *(f"a {content} b" for content in risky),
-    ]
-
-
-@contextmanager
-def _observer(tokenizer: FastTokenizer) -> Iterator[Callable[[Probe], Output]]:
-    """Encodes on the backend, since the LayoutLM family's own methods ask for boxes."""
-    backend = tokenizer.backend_tokenizer
-    callers = settings.read(backend)
-    settings.write(backend, settings.Settings())
-    try:
-        yield lambda line: (found := comparison.output(backend, line))._replace(text=tokenizer.decode(found.ids))
-    finally:
-        settings.write(backend, callers)
+        options: Arguments = {"trust_remote_code": False, **self.where} | (
+            {"local_files_only": True} if self.offline else {}
+        )
+        with _quiet_transformers():
+            return cast(FastTokenizer, (cls or AutoTokenizer).from_pretrained(self.name, **options, **arguments))
 
 
 @contextmanager

@@ -3,59 +3,43 @@
 import shutil
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from ..patching import matrix
-from ..pipeline import components, edits, files, tokenizer_file
+from ..pipeline import components, files, probes
 from ..saving import seam as saving
 from ..saving.staging import staged_folder
-from ..upstream import classes, config_file, flags, wrappers
+from ..upstream import classes, config_file, layout, wrappers
 from ..upstream.protocols import FastTokenizer
 from ..vocabulary import guards
-from . import check, checkpoint, restoration
+from . import file_findings, observation, probing, restoration
 from .checkpoint import Checkpoint
-
-_KEPT_FILES = ("config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.jinja", "normalizer.json")
-_PIPELINE_KEYS = ("add_prefix_space", "legacy", "add_bos_token", "add_eos_token", "tokenizer_file", *edits.BERT_FLAGS)
 
 
 class Unrepairable(Exception):
     pass
 
 
-def repair(source: Checkpoint, output: Path, base: Checkpoint | None, plain: bool) -> list[str]:
-    """Return what the user should know about the result."""
+class Repaired(NamedTuple):
+    is_right_on_stock: bool  # without exception. The notes name any exception.
+    notes: list[str]
+
+
+def repair(source: Checkpoint, output: Path, base: Checkpoint | None, plain: bool) -> Repaired:
+    """Write the folder, and return what the user should know about it."""
     with staged_folder(output) as staged, tempfile.TemporaryDirectory() as scratch:
-        tokenizer = _restored(source, base, Path(scratch, "restored")).specified() if base else source.specified()
+        try:
+            followed = restoration.restored(source, base, Path(scratch, "restored")) if base else source
+        except restoration.NotItsBase as error:
+            raise Unrepairable(str(error)) from error
+        tokenizer = followed.specified()
         if not wrappers.is_fast(tokenizer):
             raise Unrepairable(wrappers.why_not_fast(tokenizer))
         notes = _strip_guards(tokenizer) if plain else []
-        notes += _write_verified(tokenizer, source.file("config.json"), staged)
-        notes += [f"still there: {finding.summary}" for finding in check.file_findings(Checkpoint(str(staged)), [])]
-    return notes
-
-
-def _restored(source: Checkpoint, base: Checkpoint, folder: Path) -> Checkpoint:
-    original = base.specified()
-    path = source.file("tokenizer.json")
-    if path is None or not wrappers.is_fast(original):
-        raise FileNotFoundError("--base needs a tokenizer.json in both models")
-    backend = tokenizer_file.read(path)
-    try:
-        restoration.restore(backend, original.backend_tokenizer)
-    except ValueError as error:
-        raise Unrepairable(f"{base.name} is not the base of {source.name}: {error}") from error
-    folder.mkdir()
-    backend.save(str(folder / path.name))
-    for kept in filter(None, map(source.file, _KEPT_FILES)):
-        shutil.copyfile(kept, folder / kept.name)
-    config_path = source.file("tokenizer_config.json")
-    if config_path and (templates := config_path.parent / "additional_chat_templates").is_dir():
-        shutil.copytree(templates, folder / templates.name)
-    config = config_file.read(config_path) if config_path else {}
-    config = {key: value for key, value in config.items() if key not in _PIPELINE_KEYS}
-    config |= {key: True for key in [flags.NO_SECOND_BOS] if original.init_kwargs.get(key)}
-    files.write_json(folder / "tokenizer_config.json", config)
-    return Checkpoint(str(folder))
+        written = _write_verified(tokenizer, source.file("config.json"), staged)
+        notes += written.notes + ([] if base else _keep_the_doubt(source, staged))
+        notes += [f"still there: {finding.summary}" for finding in file_findings.find(staged, [])]
+    return Repaired(written.is_right_on_stock and not plain, notes)
 
 
 def _strip_guards(tokenizer: FastTokenizer) -> list[str]:
@@ -63,30 +47,47 @@ def _strip_guards(tokenizer: FastTokenizer) -> list[str]:
     count = len(guards.words(backend, guards.LITERAL))
     bare = guards.bare("decoder", components.read_component(backend, "decoder"))
     components.write_component(backend, "decoder", components.join("decoder", bare))
-    note = f"{count} added tokens decode right in tokenizers 1.0, outlines and tokenizers.js, but not on stock"
-    return [note] if count else []
+    corrupted = f". Stock transformers decodes {count} of its added tokens corrupted" if count else ""
+    return [f"it has the bare decoder, for tokenizers 1.0, outlines and tokenizers.js{corrupted}"]
 
 
-def _write_verified(tokenizer: FastTokenizer, model_config: Path | None, folder: Path) -> list[str]:
+def _write_verified(tokenizer: FastTokenizer, model_config: Path | None, folder: Path) -> Repaired:
     cls = type(tokenizer)
     own_methods = [name for name in classes.own_behaviour(cls) if not name.startswith("_")]
     may_be_generic = own_methods and not classes.traits(cls).owns_post_processor
-    lines = checkpoint.probes_for(tokenizer)
+    right = observation.as_specified(tokenizer)
     for generic in (False, True) if may_be_generic else (False,):
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
+        for entry in folder.iterdir():
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
         if model_config:
             shutil.copyfile(model_config, folder / "config.json")
         obstacles = saving.rehearse(tokenizer, str(folder), generic=generic)
         if forced := next((each for each in obstacles if each.kind == "forced_class"), None):
             raise Unrepairable(f"{forced.reason}. Serve this model with TOKENIZER_COMPAT=1.")
-        stock = Checkpoint(str(folder)).stock()
-        found = checkpoint.differences(stock, tokenizer, lines).examples
-        if not found and len(stock) == len(tokenizer):
+        stock = observation.on_stock(Checkpoint(str(folder)).stock())
+        # No file can say that a BOS is not to be doubled, so that alone is told and not refused.
+        excused = probing.bos_probes(tokenizer) if any(each.kind == "second_bos" for each in obstacles) else []
+        found = observation.compare(
+            stock, right, [each for each in probing.all_probes(tokenizer) if each not in excused]
+        )
+        wrong = [f"gives other {each.aspect} for {probes.as_text(each.probe)!r}" for each in found.examples]
+        settings = observation.other_settings(stock.settings(), right.settings())
+        wrong += [f"has the {each.name} {each.found} in the place of {each.expected}" for each in settings]
+        if not wrong:
             lost = [f"it is now a PreTrainedTokenizerFast, without {', '.join(own_methods)}"] if generic else []
-            return lost + [f"{each.reason}. {each.advice}" for each in obstacles]
+            is_right = not observation.compare(stock, right, excused).affected
+            return Repaired(is_right, lost + [f"{each.reason}. {each.advice}" for each in obstacles])
     raise Unrepairable(
-        f"stock transformers {matrix.installed_version('transformers')} loads it as {type(stock).__name__}, which "
-        + (f"gives other {found[0].aspect} for {found[0].probe!r}" if found else "adds tokens of its own")
-        + ". Serve this model with TOKENIZER_COMPAT=1."
+        f"stock transformers {matrix.installed_version('transformers')} loads it as "
+        f"{type(stock.tokenizer).__name__}, which {wrong[0]}. Serve this model with TOKENIZER_COMPAT=1."
     )
+
+
+def _keep_the_doubt(source: Checkpoint, folder: Path) -> list[str]:
+    """Pass on the mark of a save by stock v5, so that `check` does not take the copy for an original."""
+    path = source.file("tokenizer_config.json")
+    if not (path and layout.may_be_rebuilt(config_file.read(path))):
+        return []
+    written = folder / path.name
+    files.write_json(written, files.read_json(written) | {layout.STOCK_V5_MARK: True})
+    return ["stock transformers 5 saved the source, and any damage that it did is still there. --base would undo it"]

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 from ..patching import matrix, registry, switch
 from ..patching.outcomes import FixStatus
+from . import setting
 
 
 @dataclass
 class Status:
     fixes: dict[str, FixStatus]
-    lacking: list[str]  # the correctness fixes that are needed here and do not act
+    lacking: list[str]  # the correctness fixes that are needed here, and that fail or are switched off
+    skipped: list[str]  # the entries of TOKENIZER_COMPAT_SKIP
+    needs_import: bool  # whether a program gets the fixes only through `import tokenizer_compat`
+    variable_works: bool  # whether TOKENIZER_COMPAT=1 takes the place of that import in this installation
 
 
 def status() -> Status:
@@ -18,9 +22,15 @@ def status() -> Status:
     for package in switch.PACKAGES:
         registry.import_targets(package)
     fixes = registry.status()
-    return Status(
-        fixes, [name for name, fix in fixes.items() if fix.state == "failed" and matrix.fixes()[name].correctness]
-    )
+    now, works = setting.Setting.of_this_environment(), setting.variable_works()
+
+    def is_lacking(fix: matrix.Fix) -> bool:
+        state = fixes[fix.name].state
+        is_off = state == "switched off" or (fix.package == "transformers" and "*" in now.skip)
+        return fix.correctness and (state == "failed" or (is_off and matrix.holds(fix.name)))
+
+    lacking = [fix.name for fix in matrix.fixes().values() if is_lacking(fix)]
+    return Status(fixes, lacking, list(now.skip), not (now.shim and works), works)
 
 
 def versions() -> dict[str, str]:

@@ -1,0 +1,72 @@
+"""Chooses the probes for one tokenizer, and says what each `Call` does."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from ..pipeline import backends, comparison, probes
+from ..pipeline.probes import Call, Probe
+from ..upstream import wrappers
+from ..upstream.protocols import FastTokenizer
+
+_ADDED_TO_A_LINE = 10
+
+# Lock files hold what the calls gave, so neither a call nor what follows here may ever change. Add another.
+_SHORT, _LONG = "a cat", "a cat in a garden, and a dog on the path behind it"
+_SYSTEM = {"role": "system", "content": "Be brief."}
+_CHAT = [
+    {"role": "user", "content": "What is  12 + 30?"},
+    {"role": "assistant", "content": "It is 42.\n"},
+    {"role": "user", "content": "Thanks!"},
+]
+_CITY = {"type": "object", "properties": {"city": {"type": "string", "description": "A name"}}, "required": ["city"]}
+_TOOL = {"type": "function", "function": {"name": "weather", "description": "Tells the weather", "parameters": _CITY}}
+_TODAY = datetime(2031, 3, 5)  # some chat templates write the date
+
+
+def text_probes(tokenizer: FastTokenizer) -> list[Probe]:
+    """Return the probes whose outputs a program does not change by choosing a pad token, a side or a template."""
+    lines: list[Probe] = [*probes.standard(tokenizer.eos_token or tokenizer.sep_token)]
+    added = [token.content for _, token in sorted(getattr(tokenizer, "added_tokens_decoder", {}).items())]
+    foreign = [content for content in added if not content.isascii()]  # which stock may corrupt
+    sample = list(dict.fromkeys([*foreign[:50], *foreign[-50:], *added[:: max(1, len(added) // 30)], *added[-30:]]))
+    for start in range(0, len(sample), _ADDED_TO_A_LINE):
+        lines.append(" ".join(f"a {content} b" for content in sample[start : start + _ADDED_TO_A_LINE]))
+    if wrappers.is_fast(tokenizer):
+        lines += comparison.entries_that_merges_miss(backends.readable(tokenizer.backend_tokenizer))[:5]
+    return [*lines, Call.ENCODED, Call.BARE, Call.SKIPPING]
+
+
+def bos_probes(tokenizer: FastTokenizer) -> list[Probe]:
+    """Return texts that bring their own BOS, as a rendered chat does."""
+    lines: list[Probe] = [f"{tokenizer.bos_token}Hello there"] if tokenizer.bos_token else []
+    with suppress(Exception):  # it has no template, or one that refuses this chat
+        lines.append(_chat(tokenizer, _CHAT, tokenize=False))
+    return lines
+
+
+def all_probes(tokenizer: FastTokenizer) -> list[Probe]:
+    chats = [Call.CHAT, Call.SYSTEM_CHAT, Call.TOOL_CHAT] if getattr(tokenizer, "chat_template", None) else []
+    return [*text_probes(tokenizer), *bos_probes(tokenizer), Call.PADDED, Call.TRUNCATED, *chats]
+
+
+def _chat(tokenizer: FastTokenizer, messages: object, **options: Any) -> Any:
+    fixed_date = {"strftime_now": _TODAY.strftime} if getattr(tokenizer, "chat_template", None) else {}
+    return tokenizer.apply_chat_template(messages, add_generation_prompt=True, **fixed_date, **options)
+
+
+def _chat_ids(tokenizer: FastTokenizer, messages: object, **options: Any) -> Any:
+    return _chat(tokenizer, messages, tokenize=True, return_dict=True, **options)["input_ids"]
+
+
+CALLS: dict[Call, Callable[[FastTokenizer], Sequence[int]]] = {
+    Call.ENCODED: lambda tokenizer: tokenizer.encode(_SHORT),
+    Call.BARE: lambda tokenizer: tokenizer.encode(_SHORT, add_special_tokens=False),
+    Call.SKIPPING: lambda tokenizer: tokenizer.encode(_SHORT),
+    Call.PADDED: lambda tokenizer: tokenizer([_SHORT, _LONG], padding=True)["input_ids"][0],
+    Call.TRUNCATED: lambda tokenizer: tokenizer(_LONG, truncation=True, max_length=8)["input_ids"],
+    Call.CHAT: lambda tokenizer: _chat_ids(tokenizer, _CHAT),
+    Call.SYSTEM_CHAT: lambda tokenizer: _chat_ids(tokenizer, [_SYSTEM, *_CHAT]),
+    Call.TOOL_CHAT: lambda tokenizer: _chat_ids(tokenizer, _CHAT, tools=[_TOOL]),
+}
