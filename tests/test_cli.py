@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import stat
@@ -10,26 +9,16 @@ import pytest
 import transformers
 
 import tokenizer_compat
-from tokenizer_compat.cli.main import main
 
 from .checkpoints import HUB, folder, mistral_data, read, variant
+from .fleet import END, cli, prefixed, tiny
 from .support import STEPS, added_token, as_damaged_by_v5, from_file, ids, load, outputs, round_trip, run_python, stock
 
 GENERIC = {"tokenizer_class": "PreTrainedTokenizerFast"}
 
 
 @pytest.fixture
-def cli(capsys):
-    def run(*arguments):
-        code = main(list(map(str, arguments)))
-        captured = capsys.readouterr()
-        return code, captured.out + captured.err if "--json" not in arguments else json.loads(captured.out)
-
-    return run
-
-
-@pytest.fixture
-def findings(cli):
+def findings():
     def check(*arguments):
         code, report = cli("check", *arguments, "--json")
         (model,) = report["models"]
@@ -38,11 +27,6 @@ def findings(cli):
         return {finding["kind"]: finding for finding in model["findings"]}
 
     return check
-
-
-def prefixed(target):
-    """Every release loads this wrongly: the class's default overrides the file."""
-    return variant(target, "gpt2", edit=lambda spec: spec["pre_tokenizer"].update(add_prefix_space=True))
 
 
 def lose_the_regex(spec):
@@ -70,15 +54,15 @@ class TestCheck:
         found = findings(HUB["smollm2"], "--revision", "main")
         assert bool(found) == (ids(stock("smollm2"), STEPS) != ids(from_file("smollm2"), STEPS))
 
-    def test_it_names_the_component_the_share_both_splits_and_what_to_do(self, cli, tmp_path):
+    def test_it_names_the_component_the_share_both_splits_and_what_to_do(self, tmp_path):
         prefixed(tmp_path / "sub")
         code, output = cli("check", tmp_path, "--subfolder", "sub")
         assert code == 1
         for part in (
             "pre_tokenizer differs",
-            "of 44 lines",
-            "stock  a| cat|",
-            "files   a| cat|",
+            "ids differ on",
+            "stock  a| c|",
+            "files   a| c|",
             "--subfolder sub --output DIR",
         ):
             assert part in output
@@ -90,7 +74,32 @@ class TestCheck:
         finding = findings(prefixed(tmp_path / "model"), "--text", tmp_path / "lines.txt")["stock_differs"]
         assert (finding["affected"], finding["lines"], finding["example"]["text"]) == (1, 3, "first")
 
-    def test_the_users_text_stays_text_on_a_colour_terminal(self, cli, tmp_path, monkeypatch):
+    def test_offsets_alone_are_not_called_ids(self, findings, tmp_path):
+        def trim(spec):
+            spec["post_processor"] = {"type": "RobertaProcessing", "trim_offsets": False, "add_prefix_space": False}
+            spec["post_processor"] |= {"sep": [END, 2000], "cls": [END, 2000]}
+
+        names = dict.fromkeys(("bos_token", "eos_token", "sep_token", "cls_token", "unk_token", "pad_token"), END)
+        config = names | {"mask_token": END, "tokenizer_class": "RobertaTokenizer"}
+        source = tiny(tmp_path / "model", model_type="roberta", config=config, edit=trim)
+        (tmp_path / "lines.txt").write_text("one line\nand another\n")
+        assert ids(stock(source), "one line") == ids(from_file(source), "one line")
+        finding = findings(source, "--text", tmp_path / "lines.txt")["stock_differs"]
+        assert finding["counts"][0] == {
+            "of": "lines of your text",
+            "total": 2,
+            "ids": 0,
+            "type_ids": 0,
+            "text": 0,
+            "offsets": 2,
+        }
+        output = cli("check", source, "--text", tmp_path / "lines.txt")[1]
+        assert "gives other offsets" in output
+        assert "no id differs on 2 lines of your text" in output
+        assert "%" not in output
+        assert ("line (3, 8)" in output, "line (4, 8)" in output) == (True, True)
+
+    def test_the_users_text_stays_text_on_a_colour_terminal(self, tmp_path, monkeypatch):
         monkeypatch.setenv("FORCE_COLOR", "1")
         monkeypatch.setenv("TERM", "xterm")
         monkeypatch.delenv("NO_COLOR", raising=False)
@@ -105,7 +114,7 @@ class TestCheck:
         [(b"caf\xe9", "not UTF-8"), (b"\n", "no lines"), (None, "No such file"), (b"a" * 1_000_001, "longer than")],
         ids=["latin-1", "blank", "absent", "long"],
     )
-    def test_a_bad_text_file(self, content, cause, cli, tmp_path):
+    def test_a_bad_text_file(self, content, cause, tmp_path):
         if content:
             (tmp_path / "lines.txt").write_bytes(content)
         code, output = cli("check", folder("gpt2"), "--text", tmp_path / "lines.txt")
@@ -141,18 +150,18 @@ class TestCheck:
             shutil.copy(mistral_data("tekken_240911.json"), source / "tekken.json")
             assert ("disagrees_with_original" in findings(source)) == bool(edit)
 
-    def test_one_bad_model_does_not_stop_the_rest(self, cli, tmp_path):
-        broken = variant(tmp_path / "broken", "gpt2")
+    def test_one_bad_model_does_not_stop_the_rest(self, tmp_path):
+        broken = tiny(tmp_path / "broken")
         (broken / "tokenizer.json").write_text("{")
-        code, report = cli("check", tmp_path / "absent", broken, prefixed(tmp_path / "wrong"), folder("gpt2"), "--json")
+        code, report = cli("check", tmp_path / "absent", broken, prefixed(tmp_path / "wrong"), tiny(), "--json")
         assert (code, report["format"]) == (2, 1)
         assert [model["status"] for model in report["models"]] == ["error", "error", "findings", "clean"]
         assert "tokenizer.json is not valid JSON" in report["models"][1]["error"]
-        assert "[2/2] checking" in cli("check", broken, folder("gpt2"))[1]
+        assert "[2/2] checking" in cli("check", broken, tiny())[1]
 
-    def test_it_runs_no_remote_code(self, cli, tmp_path):
+    def test_it_runs_no_remote_code(self, tmp_path):
         config = {"tokenizer_class": "Remote", "auto_map": {"AutoTokenizer": ["remote.Remote", "remote.Remote"]}}
-        source = variant(tmp_path, "gpt2", config=config, model_type="remote")
+        source = tiny(tmp_path, config=config, model_type="remote")
         (source / "remote.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
         code, output = cli("check", source)
         assert (code, "remote code" in output) == (2, True)
@@ -172,7 +181,7 @@ class TestCheck:
 
 class TestRepair:
     @pytest.mark.parametrize("name", ["smollm2", "flan-t5", "sentencepiece", "deepseek-style", "whisper"])
-    def test_stock_loads_the_result_right_and_the_source_is_left_alone(self, name, cli, tmp_path):
+    def test_stock_loads_the_result_right_and_the_source_is_left_alone(self, name, tmp_path):
         source = variant(tmp_path / "source", name)
         before = snapshot(source)
         assert cli("repair", source, "--output", tmp_path / "new" / "out")[0] == 0
@@ -180,27 +189,35 @@ class TestRepair:
         assert snapshot(source) == before
         assert sorted(path.name for path in tmp_path.iterdir()) == ["new", "source"]
 
-    def test_the_folder_that_the_shell_is_in_stays_with_its_mode(self, cli, tmp_path, monkeypatch):
+    def test_the_folder_that_the_shell_is_in_stays_with_its_mode(self, tmp_path, monkeypatch):
         tmp_path.chmod(0o710)
         monkeypatch.chdir(tmp_path)
-        assert cli("repair", folder("gpt2"), "--output", ".")[0] == 0
+        assert cli("repair", tiny(), "--output", ".")[0] == 0
         assert ("tokenizer.json" in os.listdir(), stat.S_IMODE(tmp_path.stat().st_mode)) == (True, 0o710)
         assert not [name for name in os.listdir() if name.startswith(".")]
 
-    def test_it_overwrites_nothing(self, cli, tmp_path):
+    def test_a_bos_that_stock_will_double_is_told_and_is_still_found(self, findings, tmp_path):
+        code, output = cli("repair", folder("deepseek-style"), "--output", tmp_path)
+        assert stock(tmp_path).encode("<s>Hello").count(1) == 2
+        assert (code, "loads it right" in output, "double the BOS" in output) == (0, False, True)
+        finding = findings(tmp_path)["stock_differs"]
+        assert [row[:2].count("<s>") for row in finding["example"]["rows"].values()] == [2, 1]
+        assert "repair" not in finding["advice"]
+
+    def test_it_overwrites_nothing(self, tmp_path):
         source = prefixed(tmp_path)
         before = snapshot(tmp_path)
         code, output = cli("repair", source, "--output", source)
         assert (code, "not an empty folder" in output, snapshot(tmp_path)) == (2, True, before)
 
-    def test_where_stock_forces_a_class_it_fails_names_it_and_leaves_nothing(self, cli, tmp_path):
+    def test_where_stock_forces_a_class_it_fails_names_it_and_leaves_nothing(self, tmp_path):
         source = variant(tmp_path / "source", "qwen-style", model_type="qwen2", edit=add_words)
         code, output = cli("repair", source, "--output", tmp_path / "out")
         assert (code, "Qwen2Tokenizer" in output) == (1, True)
         assert list(tmp_path.iterdir()) == [source]
 
     @pytest.mark.parametrize("damage", [as_damaged_by_v5, lose_the_regex])
-    def test_base_restores_the_pipeline_and_keeps_what_is_the_fine_tunes(self, damage, cli, tmp_path):
+    def test_base_restores_the_pipeline_and_keeps_what_is_the_fine_tunes(self, damage, tmp_path):
         tuned = variant(tmp_path / "tuned", "tekken-small", edit=lambda spec: (damage(spec), add_words(spec)))
         (tuned / "chat_template.jinja").write_text("mine")
         assert cli("repair", tuned, "--base", folder("tekken-small"), "--output", tmp_path / "out")[0] == 0
@@ -212,7 +229,7 @@ class TestRepair:
             "mine",
         )
 
-    def test_base_accepts_added_letters(self, cli, tmp_path):
+    def test_base_accepts_added_letters(self, tmp_path):
         tokenizer = load("gpt2")
         tokenizer.add_tokens(["đ", "Ġurnata"])
         tokenizer.save_pretrained(tmp_path / "tuned")
@@ -220,38 +237,79 @@ class TestRepair:
         assert outputs(stock(tmp_path / "out"), ["đ Ġurnata"]) == outputs(tokenizer, ["đ Ġurnata"])
 
     @pytest.mark.parametrize(("tuned", "base"), [("smollm2", "gpt2"), ("tekken", "tekken-small")])
-    def test_a_base_with_another_vocabulary_is_refused(self, tuned, base, cli, tmp_path):
+    def test_a_base_with_another_vocabulary_is_refused(self, tuned, base, tmp_path):
         code, output = cli("repair", folder(tuned), "--base", folder(base), "--output", tmp_path / "out")
         assert (code, "another vocabulary" in output, list(tmp_path.iterdir())) == (1, True, [])
 
-    def test_plain_writes_the_bare_decoder(self, cli, tmp_path):
-        source = variant(tmp_path / "source", "gpt2", edit=add_words)
+    def test_plain_writes_the_bare_decoder_and_makes_no_claim_for_stock(self, tmp_path):
+        source = tiny(tmp_path / "source", edit=add_words)
         for options, decoder in (((), "Sequence"), (("--plain",), "ByteLevel")):
-            assert cli("repair", source, "--output", tmp_path / decoder, *options)[0] == 0
+            code, output = cli("repair", source, "--output", tmp_path / decoder, *options)
+            is_right = round_trip(stock(tmp_path / decoder), "kuća") == "kuća"
+            assert (code, "loads it right" in output, "corrupted" in output) == (0, is_right, not is_right)
+            assert is_right != bool(options)
             assert read(tmp_path / decoder / "tokenizer.json")["decoder"]["type"] == decoder
 
 
-def test_status_shows_each_fix_and_fails_if_one_cannot_attach(cli, monkeypatch):
-    code, output = cli("status")
-    assert (code, f"transformers {transformers.__version__}" in output) == (0, True)
-    assert all(name in output for name in tokenizer_compat.status())
-    tokenizer_compat.uninstall()
-    try:
-        with monkeypatch.context() as patch, pytest.warns(tokenizer_compat.TokenizerCompatWarning):
-            patch.setitem(sys.modules, "tokenizer_compat.fixes.added_tokens", None)
+class TestStatus:
+    @pytest.fixture
+    def reinstall(self, monkeypatch):
+        def again(**variables):
+            tokenizer_compat.uninstall()
+            for name, value in variables.items():
+                monkeypatch.setenv(name, value)
             tokenizer_compat.install()
+
+        yield again
+        monkeypatch.undo()
+        again()
+
+    def test_it_shows_each_fix_and_fails_if_one_cannot_attach(self, reinstall, monkeypatch):
+        code, output = cli("status")
+        assert (code, f"transformers {transformers.__version__}" in output) == (0, True)
+        assert all(name in output for name in tokenizer_compat.status())
+        monkeypatch.setitem(sys.modules, "tokenizer_compat.fixes.added_tokens", None)
+        with pytest.warns(tokenizer_compat.TokenizerCompatWarning):
+            reinstall()
         code, report = cli("status", "--json")
-        assert (code, report["fixes"]["added_tokens"]["state"]) == (1, "failed")
-    finally:
-        tokenizer_compat.uninstall()
-        tokenizer_compat.install()
+        assert (code, report["fixes"]["added_tokens"]["state"], report["lacking"]) == (1, "failed", ["added_tokens"])
+
+    @pytest.mark.parametrize(
+        ("variable", "value", "code"),
+        [
+            ("TOKENIZER_COMPAT", "0", 1),
+            ("TOKENIZER_COMPAT", "audit", 1),
+            ("TOKENIZER_COMPAT_DISABLE", "bos_eos", 1),
+            ("TOKENIZER_COMPAT_SKIP", "*", 1),
+            ("TOKENIZER_COMPAT_DISABLE", "fast_decode,tensorrt_llm_bad_words", 0),
+            ("TOKENIZER_COMPAT_SKIP", "acme/tuned", 0),
+        ],
+    )
+    def test_it_fails_if_the_variables_switch_a_needed_fix_off(self, variable, value, code, reinstall):
+        reinstall(**{variable: value})
+        found, output = cli("status")
+        assert (found, "lacks these fixes" in output) == (code, bool(code))
+
+    def test_it_says_whether_a_program_needs_the_import(self, reinstall, monkeypatch, tmp_path):
+        assert "needs `import tokenizer_compat`, unless" in cli("status")[1]
+        reinstall(TOKENIZER_COMPAT="1")
+        assert "needs no import" in cli("status")[1]
+        without_pth_files = tmp_path / "python"
+        without_pth_files.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+        without_pth_files.chmod(0o700)
+        monkeypatch.setattr(sys, "executable", str(without_pth_files))
+        assert "never reads tokenizer_compat.pth" in cli("status")[1]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["check", "/absent"], ["check", "/absent", "--json"]], ids=" ".join)
-def test_a_closed_pipe_gives_no_traceback(arguments):
+@pytest.mark.parametrize(
+    ("arguments", "closed"),
+    [(["--help"], "stdout"), (["status", "--json"], "stdout"), (["verify", "--file", "/absent"], "stderr")],
+)
+def test_a_closed_pipe_gives_no_traceback(arguments, closed):
     reader, writer = os.pipe()
     os.close(reader)
     command = [sys.executable, "-m", "tokenizer_compat", *arguments]
-    with open(writer, "wb") as closed:
-        done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, env=os.environ | {"PYTHONUNBUFFERED": ""})
-    assert (done.returncode, done.stderr) == (141, b"")
+    with open(writer, "wb") as pipe:
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, closed: pipe}
+        done = subprocess.run(command, **streams, env=os.environ | {"PYTHONUNBUFFERED": ""})
+    assert (done.returncode, done.stdout or done.stderr or b"") == (141, b"")

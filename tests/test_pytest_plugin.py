@@ -1,7 +1,7 @@
 import pytest
 import transformers
 
-from .checkpoints import variant
+from .fleet import cli, prefixed, tiny
 from .support import load, round_trip, stock
 
 
@@ -47,7 +47,7 @@ def test_the_stock_fixture(stock_transformers):
 
 
 def test_assert_faithful(assert_faithful, tmp_path):
-    source = variant(tmp_path, "gpt2", edit=lambda spec: spec["pre_tokenizer"].update(add_prefix_space=True))
+    source = prefixed(tmp_path)
     assert_faithful(load(source))
     assert_faithful(load("bert", do_lower_case=False), do_lower_case=False)
     with pytest.raises(AssertionError) as caught:
@@ -78,3 +78,42 @@ def test_assert_faithful_takes_an_engines_wrapper(assert_faithful):
     assert_faithful(Wrapper(load("bert")))
     with pytest.raises(AssertionError, match="not faithful"):
         assert_faithful(Wrapper(load("bert", do_lower_case=False)))
+
+
+def test_assert_faithful_sees_a_doubled_bos(assert_faithful):
+    tokenizer = load("deepseek-style")
+    assert_faithful(tokenizer)
+    doubling = transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer.backend_tokenizer)
+    doubling.name_or_path = tokenizer.name_or_path
+    assert doubling.encode("<s>Hello").count(1) == 2
+    with pytest.raises(AssertionError, match="ids of '<s>Hello there'"):
+        assert_faithful(doubling)
+
+
+def test_assert_faithful_lets_a_program_choose_its_padding_and_template(assert_faithful):
+    tokenizer = load(tiny())
+    tokenizer.pad_token, tokenizer.padding_side, tokenizer.chat_template = tokenizer.eos_token, "left", "mine"
+    assert_faithful(tokenizer)
+
+
+def test_assert_locked_is_verify_and_switches_nothing_on(pytester, monkeypatch):
+    monkeypatch.setenv("TOKENIZER_COMPAT", "1")
+    assert cli("lock", prefixed(pytester.path / "model"))[0] == 0
+    monkeypatch.delenv("TOKENIZER_COMPAT")
+    pytester.makepyfile(
+        """
+        import sys, pytest
+
+        def test_with_the_shim(assert_locked, monkeypatch):
+            monkeypatch.setenv("TOKENIZER_COMPAT", "1")
+            monkeypatch.chdir("model")
+            assert_locked()
+            assert not {"tokenizer_compat", "transformers"} & set(sys.modules)
+
+        def test_a_lock_that_is_not_there(assert_locked):
+            assert_locked(file="absent.lock")
+        """
+    )
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["*there is no absent.lock*"])

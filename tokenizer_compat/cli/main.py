@@ -18,15 +18,21 @@ def main(argv: list[str] | None = None) -> int:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     try:
         with terminal.flushed():
-            options = _parser().parse_args(argv)
-            return int(options.run(options))
+            return _run(_parser().parse_args(argv))
     except BrokenPipeError:
         return 141  # as a shell reports a program that SIGPIPE has ended
+    except KeyboardInterrupt:
+        return 130
+
+
+def _run(options: argparse.Namespace) -> int:
+    try:
+        return int(options.run(options))
+    except BrokenPipeError:
+        raise
     except (discovery.NoModels, lock_file.UnusableLock, text_file.UnusableText, OSError) as error:
         terminal.error(str(error))
         return 2
-    except KeyboardInterrupt:
-        return 130
 
 
 def _parser() -> argparse.ArgumentParser:

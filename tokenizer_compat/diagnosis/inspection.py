@@ -38,7 +38,6 @@ def inspect(source: Source, base: Source | None, text: Path | None) -> Inspectio
         found.findings += file_findings.find(source.folder, found.notes)
         if not any(finding.kind == "destroys_text" for finding in found.findings):
             raise
-        found.not_compared = "it cannot be loaded"
         return found
     found.tokenizer_class = type(specified).__name__
     if reason := explanation.explain(specified).left_to_stock:
@@ -69,7 +68,7 @@ def _against_stock(source: Source, specified: FastTokenizer, text: Path | None, 
     changes = [each for each in changes if each not in corrupting]
     unseen = _other_settings(stock, right, changes)
     changes += [each for each in unseen if each not in changes]
-    lines = [*probing.all_probes(specified), *_examples([*changes, *corrupting])]
+    lines = [*_examples(corrupting), *probing.all_probes(specified), *_examples(changes)]
     on_probes, on_text = _compare(stock, right, list(dict.fromkeys(lines)), text)
 
     differs = on_probes.affected or (on_text and on_text.affected)
