@@ -77,6 +77,16 @@ def test_added_tokens_new_merges_and_a_chat_template_are_the_fine_tunes_own(tmp_
     assert (code, kinds, model["base"]) == (0, [], str(tiny()))
 
 
+@pytest.mark.parametrize("name", ["t5", "sentencepiece"])
+def test_so_are_the_guards_of_its_added_words(name, tmp_path):
+    tokenizer = load(name)
+    tokenizer.add_tokens(["ferryman", "kuća"])
+    tokenizer.save_pretrained(tmp_path / "tuned")
+    (tmp_path / "lines.txt").write_text("the ferryman's kuća, aferryman\n", "utf-8")
+    _, kinds, model = check(tmp_path / "tuned", "--base", folder(name), "--text", tmp_path / "lines.txt")
+    assert ("differs_from_base" in kinds, model["base"]) == (False, str(folder(name)))
+
+
 @pytest.mark.parametrize("named_by", ["adapter", "card", "the run's card", "a chain"])
 def test_it_finds_the_base_that_the_folder_names(named_by, base, rebuilt, tmp_path):
     if named_by == "adapter":
@@ -108,6 +118,12 @@ def test_its_owner_can_vouch_for_it_but_a_repair_without_the_base_does_not(rebui
     assert check(rebuilt, "--base", rebuilt)[0] == 0
     assert "still there" in cli("repair", rebuilt, "--output", tmp_path / "copy")[1]
     assert check(tmp_path / "copy")[0] == 2
+
+
+@pytest.mark.tokenizer_compat(only=">=5")
+def test_nor_does_a_save_with_the_shim_of_what_stock_had_loaded(tmp_path):
+    stock(tiny(tmp_path / "source", edit=split_digits)).save_pretrained(tmp_path / "saved")
+    assert check(tmp_path / "saved")[2]["needs_base"]
 
 
 def test_other_files_need_no_base_but_one_that_is_given_must_serve(tmp_path):

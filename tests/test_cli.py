@@ -252,18 +252,6 @@ class TestRepair:
 
 
 class TestStatus:
-    @pytest.fixture
-    def reinstall(self, monkeypatch):
-        def again(**variables):
-            tokenizer_compat.uninstall()
-            for name, value in variables.items():
-                monkeypatch.setenv(name, value)
-            tokenizer_compat.install()
-
-        yield again
-        monkeypatch.undo()
-        again()
-
     def test_it_shows_each_fix_and_fails_if_one_cannot_attach(self, reinstall, monkeypatch):
         code, output = cli("status")
         assert (code, f"transformers {transformers.__version__}" in output) == (0, True)

@@ -144,6 +144,13 @@ def test_files_that_changed_are_named_and_pass_only_if_that_is_harmless(file, ed
     assert (found, f"files changed since it was locked: {file}" in output) == (code, True)
 
 
+def test_a_chat_is_locked_without_its_date():
+    cli("lock", tiny("model", config={"chat_template": TEMPLATE}))
+    (row,) = [row for row in read(LOCK)["outputs"][0]["probes"] if row.get("call") == "chat"]
+    assert row["decoded"].startswith("todayWhat is")
+    assert "refuses the probe chat" in cli("lock", tiny("other", config={"chat_template": "{{ 1 / 0 }}"}))[1]
+
+
 def test_an_adapter_is_followed_anew():
     cli("lock", adapter(Path("lora"), tiny("first").resolve()))
     assert cli("verify")[0] == 0

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from ..pipeline import components, recognition, tokenizer_file
 from ..pipeline.examples import Example
-from ..upstream import layout
+from ..upstream import source_files
 from ..vocabulary import added_tokens
 from . import damage
 from .findings import LEARNED, RESTORE, Finding
@@ -56,7 +56,7 @@ def _against_originals(
         yield path.name, damage.against_tekken(backend, path)
     if type(backend.model).__name__ == "WordPiece":
         return
-    for path in [folder / name for name in layout.SENTENCEPIECE_FILES if (folder / name).is_file()][:1]:
+    for path in [folder / name for name in source_files.SENTENCEPIECE if (folder / name).is_file()][:1]:
         if not find_spec("sentencepiece"):
             notes.append(f"not compared with {path.name}: run `pip install sentencepiece`")
             return

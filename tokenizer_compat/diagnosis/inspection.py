@@ -95,7 +95,7 @@ def _against_base(source: Source, tuned: FastTokenizer, base: Source, text: Path
         restored = restoration.restored(source.checkpoint, base.checkpoint, Path(scratch, "restored"))
         sides = {
             "model": observation.as_specified(tuned),
-            "base": observation.as_specified(restored.specified(type(tuned))),
+            "base": observation.as_specified(restored.specified()),
         }
     on_probes, on_text = _compare(sides["model"], sides["base"], probing.text_probes(sides["base"].tokenizer), text)
     if on_probes.affected or (on_text and on_text.affected):
@@ -110,8 +110,7 @@ def _compare(found: Observer, expected: Observer, lines: list[Probe], text: Path
 
 
 def _examples(changes: list[Change]) -> list[Probe]:
-    """Return the examples that are no probe already."""
-    return [each["example"] for each in changes if each["example"] and each["kind"] != "pipeline"]
+    return [each["example"] for each in changes if each["example"]]
 
 
 def _other_settings(stock: Observer, right: Observer, changes: list[Change]) -> list[Change]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from ..patching import matrix
+from ..pipeline.differences import FAILED
+from ..pipeline.probes import Call
 from . import lock_file, recording, sources, text_file
 from .checkpoint import Checkpoint
 from .lock_file import Entry, Environment
@@ -46,6 +48,8 @@ def lock(models: list[Checkpoint], file: Path, given_text: Path | None, workers:
             environment = _environment(setting, setting.skips(source))
             entry = Entry(lock_file.key(model, file), environment, source.commit, source.digests, kept_text, recorded)
             result.notes += [*source.notes, *setting.notes_on(source)]
+            if recorded.outputs.get(Call.CHAT) == FAILED:
+                result.notes.append("its chat template refuses the probe chat, so only the template's text is locked")
             _compare_with_before(result, entry, before.get(entry.model))
             return result, entry
 

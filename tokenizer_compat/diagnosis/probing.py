@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 from ..pipeline import backends, comparison, probes
@@ -22,7 +21,7 @@ _CHAT = [
 ]
 _CITY = {"type": "object", "properties": {"city": {"type": "string", "description": "A name"}}, "required": ["city"]}
 _TOOL = {"type": "function", "function": {"name": "weather", "description": "Tells the weather", "parameters": _CITY}}
-_TODAY = datetime(2031, 3, 5)  # some chat templates write the date
+_NO_DATE = "{% macro strftime_now(format) %}today{% endmacro %}"  # or a lock would last until midnight
 
 
 def text_probes(tokenizer: FastTokenizer) -> list[Probe]:
@@ -52,8 +51,12 @@ def all_probes(tokenizer: FastTokenizer) -> list[Probe]:
 
 
 def _chat(tokenizer: FastTokenizer, messages: object, **options: Any) -> Any:
-    fixed_date = {"strftime_now": _TODAY.strftime} if getattr(tokenizer, "chat_template", None) else {}
-    return tokenizer.apply_chat_template(messages, add_generation_prompt=True, **fixed_date, **options)
+    template = (
+        tokenizer.get_chat_template(tools=options.get("tools")) if getattr(tokenizer, "chat_template", None) else ""
+    )
+    if "strftime_now" in template:
+        options["chat_template"] = _NO_DATE + template
+    return tokenizer.apply_chat_template(messages, add_generation_prompt=True, **options)
 
 
 def _chat_ids(tokenizer: FastTokenizer, messages: object, **options: Any) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..patching import matrix
-from ..pipeline import components, files, probes
+from ..pipeline import components, probes
 from ..saving import seam as saving
 from ..saving.staging import staged_folder
 from ..upstream import classes, config_file, layout, wrappers
@@ -37,7 +37,7 @@ def repair(source: Checkpoint, output: Path, base: Checkpoint | None, plain: boo
             raise Unrepairable(wrappers.why_not_fast(tokenizer))
         notes = _strip_guards(tokenizer) if plain else []
         written = _write_verified(tokenizer, source.file("config.json"), staged)
-        notes += written.notes + ([] if base else _keep_the_doubt(source, staged))
+        notes += written.notes + ([] if base else _doubts(source))
         notes += [f"still there: {finding.summary}" for finding in file_findings.find(staged, [])]
     return Repaired(written.is_right_on_stock and not plain, notes)
 
@@ -83,11 +83,10 @@ def _write_verified(tokenizer: FastTokenizer, model_config: Path | None, folder:
     )
 
 
-def _keep_the_doubt(source: Checkpoint, folder: Path) -> list[str]:
-    """Pass on the mark of a save by stock v5, so that `check` does not take the copy for an original."""
+def _doubts(source: Checkpoint) -> list[str]:
     path = source.file("tokenizer_config.json")
-    if not (path and layout.may_be_rebuilt(config_file.read(path))):
-        return []
-    written = folder / path.name
-    files.write_json(written, files.read_json(written) | {layout.STOCK_V5_MARK: True})
-    return ["stock transformers 5 saved the source, and any damage that it did is still there. --base would undo it"]
+    if path and layout.may_be_rebuilt(config_file.read(path)):
+        return [
+            "stock transformers 5 saved the source, and any damage that it did is still there. --base would undo it"
+        ]
+    return []

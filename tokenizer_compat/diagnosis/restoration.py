@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from ..pipeline import components, edits, files, tokenizer_file
 from ..pipeline.components import MODEL_FLAGS
 from ..upstream import config_file, flags, layout, wrappers
-from ..vocabulary import guards
+from ..vocabulary import guards, spacing
 from .checkpoint import Checkpoint
 
 _KEPT_FILES = ("config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.jinja", "normalizer.json")
@@ -66,7 +66,9 @@ def _restore(damaged: Tokenizer, base: Tokenizer) -> None:
     else:
         for flag in MODEL_FLAGS.get(wanted["model"]["type"], ()):
             setattr(damaged.model, flag, getattr(base.model, flag))
-    guarded = {guard: guards.words(damaged, guard) for guard in (guards.LITERAL, guards.NO_PREFIX)}
+    guarded = {guard: guards.words(damaged, guard) for guard in (guards.LITERAL, *guards.SPACING)}
     components.write(damaged, wanted)
+    if guarded[guards.GLUED]:
+        spacing.prepare_for_glue(damaged)
     for guard, words in guarded.items():
         guards.extend(damaged, guard, words)

@@ -81,7 +81,8 @@ def _read(checkpoint: Checkpoint, folder: Path) -> Source:
         identity=identity,
         named_base=_adapters_base(checkpoint, folder) or _cards_base(checkpoint, folder),
         may_be_rebuilt=layout.may_be_rebuilt(config),
-        has_type_embeddings=model_config.get("type_vocab_size") not in (None, 0, 1),
+        has_type_embeddings=model_config.get("type_vocab_size") not in (None, 0, 1)
+        and not model_config.get("is_decoder"),
         notes=tuple(remote),
     )
 

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from .protocols import Arguments
+from .source_files import SENTENCEPIECE
 
 ADAPTER_CONFIG = "adapter_config.json"
 MODEL_CARD = "README.md"
 TEMPLATES = "additional_chat_templates"
-SENTENCEPIECE_FILES = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model")
 _VOCABULARIES = (
-    *SENTENCEPIECE_FILES,
+    *SENTENCEPIECE,
     "vocab.json",
     "vocab.txt",
     "tekken.json",
@@ -28,7 +28,7 @@ TOKENIZER_FILES = (
 )
 
 # Stock v5 puts this among the arguments of each tokenizer that it loads, and so into each config that it then saves.
-# A save with the shim takes it out.
+# A save with the shim takes it out, unless the source had it or the load was left to stock.
 STOCK_V5_MARK = "is_local"
 
 
