@@ -10,7 +10,7 @@ import transformers
 
 import tokenizer_compat
 
-from .checkpoints import HUB, folder, mistral_data, read, variant
+from .checkpoints import DROP, HUB, folder, mistral_data, read, variant
 from .fleet import END, cli, prefixed, tiny
 from .support import STEPS, added_token, as_damaged_by_v5, from_file, ids, load, outputs, round_trip, run_python, stock
 
@@ -35,6 +35,11 @@ def lose_the_regex(spec):
 
 def add_words(spec):
     spec["added_tokens"].append(added_token(len(spec["model"]["vocab"]), "kuća"))
+
+
+def name_an_entry_mask(spec):
+    spec["model"]["vocab"]["<mask>"] = token_id = len(spec["model"]["vocab"])
+    spec["added_tokens"].append(added_token(token_id, "<mask>", normalized=False))
 
 
 def snapshot(path):
@@ -203,6 +208,12 @@ class TestRepair:
         finding = findings(tmp_path)["stock_differs"]
         assert [row[:2].count("<s>") for row in finding["example"]["rows"].values()] == [2, 1]
         assert "repair" not in finding["advice"]
+
+    def test_a_default_token_that_only_stock_names_is_no_reason_to_refuse(self, tmp_path):
+        source = variant(tmp_path / "source", "gemma-style", config={"mask_token": DROP}, edit=name_an_entry_mask)
+        code, output = cli("repair", source, "--output", tmp_path / "out")
+        is_same = stock(tmp_path / "out").mask_token == load(source).mask_token
+        assert (code, "loads it right" in output, "mask_token" in output) == (0, is_same, not is_same)
 
     def test_it_overwrites_nothing(self, tmp_path):
         source = prefixed(tmp_path)

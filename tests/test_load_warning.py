@@ -26,8 +26,8 @@ def test_it_counts_ids_first_shows_both_splits_and_names_the_release(tmp_path, s
     assert f"stock transformers {transformers.__version__}" in warning
     assert re.search(r"ids differ on \d+ of \d+ probe lines \(\d+%\), decoded text on \d+, offsets on \d+", warning)
     text, on_stock, fixed = example(warning)
-    assert on_stock.startswith("|".join(stock(source).tokenize(text)[:3]))
-    assert fixed.startswith("|".join(from_file(source).encode(text).tokens[:3]))
+    assert on_stock.startswith("[" + "|".join(stock(source).tokenize(text)[:3]))
+    assert fixed.startswith("[" + "|".join(from_file(source).encode(text).tokens[:3]))
 
 
 @pytest.mark.parametrize("name", ["smollm2", "flan-t5", "sentencepiece", "deepseek-style", "t5"])

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from importlib import metadata
 from pathlib import Path
 
-from ..diagnosis import check, discovery, lock, lock_file, repair, setting, status, text_file, verify
+from ..diagnosis import check, discovery, lock, lock_file, setting, status, text_file, verify
 from ..diagnosis.checkpoint import Checkpoint
 from ..diagnosis.workers import MOST_JOBS, Workers
 from . import reports, terminal
@@ -132,13 +132,15 @@ def _verify(options: argparse.Namespace) -> int:
 
 
 def _repair(options: argparse.Namespace) -> int:
+    from ..diagnosis import repair  # which imports the Hub's client. The other commands leave that to their workers.
+
     source = Checkpoint(options.model, options.subfolder, options.revision)
     try:
         done = repair.repair(source, options.output, discovery.base(options.base), options.plain)
     except Exception as error:
         terminal.error(f"nothing was written: {error}")
         return 1 if isinstance(error, repair.Unrepairable) else 2
-    reports.repaired(options.output, done)
+    reports.repaired(options.output, done.is_right_on_stock, done.notes)
     return 0
 
 

@@ -11,7 +11,6 @@ from ..diagnosis.checkpoint import Checkpoint
 from ..diagnosis.drift import Drift
 from ..diagnosis.findings import Finding, Result
 from ..diagnosis.lock import Locked
-from ..diagnosis.repair import Repaired
 from ..diagnosis.status import Status, versions
 from ..diagnosis.verify import Verdict, together
 from . import terminal
@@ -76,10 +75,10 @@ def verified(verdicts: Iterable[Verdict], as_json: bool, file: Path, environment
     return counts
 
 
-def repaired(output: Path, done: Repaired) -> None:
-    proof = f": stock transformers {versions()['transformers']} loads it right" if done.is_right_on_stock else ""
+def repaired(output: Path, is_right_on_stock: bool, notes: list[str]) -> None:
+    proof = f": stock transformers {versions()['transformers']} loads it right" if is_right_on_stock else ""
     line(0, text("wrote ", "bold green"), text(str(output), "bold"), text(proof))
-    for note in done.notes:
+    for note in notes:
         line(2, text(f"note: {note}"))
 
 

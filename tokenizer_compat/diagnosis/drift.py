@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
 
-from ..pipeline.differences import ASPECTS, Count, Tally
+from ..pipeline.differences import ASPECTS, FAILED, Count, Tally
 from ..pipeline.examples import Example, example
 from . import observation, recording, text_digests
 from .observation import Observer, OtherSetting
@@ -85,7 +85,8 @@ def try_settings(
 def _measure(attempt: _Attempt, observer: Observer, locked: Recording, text: Text | None) -> None:
     drift = attempt.drift
     drift.settings = observation.other_settings(recording.settings(observer, attempt.source), locked.settings)
-    tally = Tally().add(locked.outputs, observer.outputs(locked.outputs), locked.outputs.values())
+    worked = {probe: output for probe, output in locked.outputs.items() if output != FAILED}  # no program used the rest
+    tally = Tally().add(worked, observer.outputs(worked), worked.values())
     drift.counts = [tally.count()]
     if tally.examples:
         # The lock has ids alone. What they stood for can be told only if the vocabulary is the same.

@@ -72,11 +72,12 @@ def _write_verified(tokenizer: FastTokenizer, model_config: Path | None, folder:
         )
         wrong = [f"gives other {each.aspect} for {probes.as_text(each.probe)!r}" for each in found.examples]
         settings = observation.other_settings(stock.settings(), right.settings())
-        wrong += [f"has the {each.name} {each.found} in the place of {each.expected}" for each in settings]
+        wrong += [f"has another vocabulary: {each.found}" for each in settings if each.name == "vocabulary"]
         if not wrong:
-            lost = [f"it is now a PreTrainedTokenizerFast, without {', '.join(own_methods)}"] if generic else []
-            is_right = not observation.compare(stock, right, excused).affected
-            return Repaired(is_right, lost + [f"{each.reason}. {each.advice}" for each in obstacles])
+            notes = [f"it is now a PreTrainedTokenizerFast, without {', '.join(own_methods)}"] if generic else []
+            notes += [f"on stock, its {each.name} is {each.found} and not {each.expected}" for each in settings]
+            is_right = not settings and not observation.compare(stock, right, excused).affected
+            return Repaired(is_right, notes + [f"{each.reason}. {each.advice}" for each in obstacles])
     raise Unrepairable(
         f"stock transformers {matrix.installed_version('transformers')} loads it as "
         f"{type(stock.tokenizer).__name__}, which {wrong[0]}. Serve this model with TOKENIZER_COMPAT=1."

@@ -12,7 +12,7 @@ import sys
 import threading
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar, cast
@@ -30,6 +30,7 @@ _PRELOADED = (
     "huggingface_hub._snapshot_download",
     "huggingface_hub.repocard",
     "tokenizer_compat.loading.seam",
+    "tokenizer_compat.saving.seam",
 )
 
 
@@ -124,9 +125,21 @@ def _context() -> Any:
     forkserver.set_forkserver_preload(
         [*(name for name in list(sys.modules) if name.startswith("tokenizer_compat.")), *_PRELOADED]
     )
-    with STOCK.in_variables():
+    with STOCK.in_variables(), _deaf_to_interrupts():
         forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")
+
+
+@contextmanager
+def _deaf_to_interrupts() -> Iterator[None]:
+    """Have the processes that are started inside ignore Ctrl-C, which would end their imports with a traceback."""
+    is_main = threading.current_thread() is threading.main_thread()  # no other may set a handler
+    before = signal.signal(signal.SIGINT, signal.SIG_IGN) if is_main else None
+    try:
+        yield
+    finally:
+        if before is not None:
+            signal.signal(signal.SIGINT, before)
 
 
 def _work(writer: Connection, function: Callable[..., object], arguments: tuple[object, ...]) -> None:

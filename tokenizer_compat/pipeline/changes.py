@@ -49,7 +49,8 @@ def change(kind: Kind, component: str, stock: str, fixed: str, example: Probe | 
 
 def evidenced(change: Change, shown: Example, count: Count | None = None) -> Change:
     """Return the change with this example, whose first row is stock's."""
-    stock, fixed = map("|".join, examples.excerpts(shown, length=6))
+    rows = examples.excerpts(shown, length=6)
+    stock, fixed = (row[0] if shown.aspect == "text" else f"[{'|'.join(row)}]" for row in rows)
     evidence = Evidence(aspect=shown.aspect, stock=stock, fixed=fixed, count=str(count) if count else None)
     return change | {"example": shown.text, "evidence": evidence}
 
