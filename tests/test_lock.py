@@ -14,7 +14,7 @@ import transformers
 from tokenizer_compat.diagnosis import lock_file
 from tokenizer_compat.diagnosis.checkpoint import Checkpoint
 
-from .checkpoints import folder, read
+from .checkpoints import folder, mistral_data, read
 from .fleet import adapter, add_a_prefix, change, cli, prefixed, tiny
 from .support import ON_V5, added_token, from_file, stock
 
@@ -165,6 +165,19 @@ def test_a_slow_tokenizer_is_locked_too():
     (source / "vocab.txt").rename(source / "prophetnet.tokenizer")
     assert cli("lock", source)[0] == 0 == cli("verify")[0]
     assert locked_ids("a cat in a garden") == stock(source).encode("a cat in a garden")
+
+
+@pytest.mark.tokenizer_compat(only=">=5")
+def test_so_is_mistrals_own_backend():
+    Path("model").mkdir()
+    shutil.copy(mistral_data("tekken_240911.json"), "model/tekken.json")
+    Path("model/config.json").write_text('{"model_type": "mistral"}')
+    try:
+        expected = transformers.AutoTokenizer.from_pretrained("model").encode("a cat in a garden")
+    except (ImportError, ValueError):
+        pytest.skip("this release does not take the installed mistral-common")
+    assert cli("lock", "model")[0] == 0
+    assert locked_ids("a cat in a garden") == expected
 
 
 class TestText:

@@ -27,7 +27,8 @@ _NO_DATE = "{% macro strftime_now(format) %}today{% endmacro %}"  # or a lock wo
 def text_probes(tokenizer: FastTokenizer) -> list[Probe]:
     """Return the probes whose outputs a program does not change by choosing a pad token, a side or a template."""
     lines: list[Probe] = [*probes.standard(tokenizer.eos_token or tokenizer.sep_token)]
-    added = [token.content for _, token in sorted(getattr(tokenizer, "added_tokens_decoder", {}).items())]
+    by_id = getattr(tokenizer, "added_tokens_decoder", None)  # on Mistral's backend, a method that raises
+    added = [token.content for _, token in sorted(by_id.items())] if isinstance(by_id, dict) else []
     foreign = [content for content in added if not content.isascii()]  # which stock may corrupt
     sample = list(dict.fromkeys([*foreign[:50], *foreign[-50:], *added[:: max(1, len(added) // 30)], *added[-30:]]))
     for start in range(0, len(sample), _ADDED_TO_A_LINE):
@@ -40,14 +41,20 @@ def text_probes(tokenizer: FastTokenizer) -> list[Probe]:
 def bos_probes(tokenizer: FastTokenizer) -> list[Probe]:
     """Return texts that bring their own BOS, as a rendered chat does."""
     lines: list[Probe] = [f"{tokenizer.bos_token}Hello there"] if tokenizer.bos_token else []
-    with suppress(Exception):  # it has no template, or one that refuses this chat
-        lines.append(_chat(tokenizer, _CHAT, tokenize=False))
-    return lines
+    return lines + _rendered_chats(tokenizer)
 
 
 def all_probes(tokenizer: FastTokenizer) -> list[Probe]:
-    chats = [Call.CHAT, Call.SYSTEM_CHAT, Call.TOOL_CHAT] if getattr(tokenizer, "chat_template", None) else []
+    """Return the probes for a tokenizer that is just as it was loaded."""
+    has_chats = getattr(tokenizer, "chat_template", None) or _rendered_chats(tokenizer)  # Mistral's need no template
+    chats = [Call.CHAT, Call.SYSTEM_CHAT, Call.TOOL_CHAT] if has_chats else []
     return [*text_probes(tokenizer), *bos_probes(tokenizer), Call.PADDED, Call.TRUNCATED, *chats]
+
+
+def _rendered_chats(tokenizer: FastTokenizer) -> list[Probe]:
+    with suppress(Exception):  # it has no template, or one that refuses this chat
+        return [_chat(tokenizer, _CHAT, tokenize=False)]
+    return []
 
 
 def _chat(tokenizer: FastTokenizer, messages: object, **options: Any) -> Any:
