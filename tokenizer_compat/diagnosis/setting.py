@@ -28,11 +28,10 @@ class Setting:
         return cls(_tokenizer_compat_startup.mode() == "on", skip, disable)
 
     def __str__(self) -> str:
-        release = f"transformers {matrix.installed_version('transformers')}"
-        if not self.shim:
-            return f"stock {release}"
-        exceptions = self.changes_from(Setting(shim=True))
-        return f"{release} with the shim" + (f" and {exceptions}" if exceptions else "")
+        exceptions = self.changes_from(Setting(shim=True)) if self.shim else ""
+        return in_words(matrix.installed_version("transformers"), self.shim) + (
+            f" and {exceptions}" if exceptions else ""
+        )
 
     def changes_from(self, other: "Setting") -> str:
         """Return the assignments, for a shell, that turn another setting into this one."""
@@ -96,6 +95,10 @@ class Setting:
 
 
 STOCK = Setting(shim=False)
+
+
+def in_words(release: str | None, shim: bool) -> str:
+    return f"transformers {release} with the shim" if shim else f"stock transformers {release}"
 
 
 def here() -> str:

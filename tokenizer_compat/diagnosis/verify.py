@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -10,7 +11,7 @@ from . import drift, lock_file, sources, text_file
 from .checkpoint import Checkpoint
 from .drift import Drift, Trial
 from .lock_file import Entry, UnusableLock
-from .setting import Setting
+from .setting import Setting, in_words
 from .sources import Source
 from .text_digests import Text
 from .workers import Failure, Workers
@@ -51,39 +52,7 @@ def verify(locked: list[Entry], file: Path, given_texts: list[Path], workers: Wo
     now = Setting.of_this_environment()
     with ExitStack() as stack:
         texts = _texts(locked, file, given_texts, stack)
-
-        def verify_one(entry: Entry) -> Verdict:
-            model = replace(entry.model, name=lock_file.usable(entry.model.name, file))
-            was = entry.environment
-            locked_with = (
-                f"transformers {was['transformers']} with the shim"
-                if was["shim"]
-                else f"stock transformers {was['transformers']}"
-            )
-            verdict = Verdict(model.name, model.subfolder, model.revision, locked_with)
-            text = texts.get(entry.text["digest"]) if entry.text else None
-            try:
-                source = workers.run(sources.locate, model)
-                verdict.changed_files = _changed_files(entry, source)
-                verdict.notes += [*source.notes, *now.notes_on(source)]
-                settings = _settings_to_try(now, entry, source)
-                with_rules = bool(verdict.changed_files)
-                key = (
-                    source.identity,
-                    id(entry.recording),
-                    text,
-                    with_rules,
-                    *(each.effect_on(source) for each in settings),
-                )
-                trial = workers.once(key, drift.try_settings, source, settings, entry.recording, text, with_rules)
-            except Failure as failure:
-                return replace(verdict, error=str(failure))
-            _judge(verdict, trial, entry, now, settings[trial.best])
-            if entry.text and not text:
-                _lacks_its_text(verdict, entry.text["file"])
-            return verdict
-
-        yield from workers.map(verify_one, locked)
+        yield from workers.map(partial(_verify, file=file, texts=texts, now=now, workers=workers), locked)
 
 
 def together(verdicts: list[Verdict]) -> str:
@@ -92,8 +61,29 @@ def together(verdicts: list[Verdict]) -> str:
     return now.merged([verdict.setting for verdict in verdicts if verdict.setting]).changes_from(now)
 
 
+def _verify(entry: Entry, file: Path, texts: dict[str, Text], now: Setting, workers: Workers) -> Verdict:
+    model = replace(entry.model, name=lock_file.usable(entry.model.name, file))
+    locked_with = in_words(entry.environment["transformers"], entry.environment["shim"])
+    verdict = Verdict(model.name, model.subfolder, model.revision, locked_with)
+    text = texts.get(entry.text["digest"]) if entry.text else None
+    try:
+        source = workers.run(sources.locate, model)
+        verdict.changed_files = _changed_files(entry, source)
+        verdict.notes += [*source.notes, *now.notes_on(source)]
+        settings, with_rules = _settings_to_try(now, entry, source), bool(verdict.changed_files)
+        effects = tuple(each.effect_on(source) for each in settings)
+        key = source.identity, effects, id(entry.recording), text, with_rules
+        trial = workers.once(key, drift.try_settings, source, settings, entry.recording, text, with_rules)
+    except Failure as failure:
+        return replace(verdict, error=str(failure))
+    _judge(verdict, trial, entry, now, settings[trial.best])
+    if entry.text and not text:
+        _lacks_its_text(verdict, entry.text["file"])
+    return verdict
+
+
 def _is_under(locked: Checkpoint, given: Checkpoint, file: Path) -> bool:
-    if locked.name.startswith((".", "/")) or Path(locked.name).is_absolute():
+    if locked.name.startswith(".") or Path(locked.name).is_absolute():
         return Path(lock_file.usable(locked.name, file)).resolve().is_relative_to(Path(given.name).resolve())
     return locked.name == given.name
 
