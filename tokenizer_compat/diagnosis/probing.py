@@ -27,8 +27,7 @@ _NO_DATE = "{% macro strftime_now(format) %}today{% endmacro %}"  # or a lock wo
 def text_probes(tokenizer: FastTokenizer) -> list[Probe]:
     """Return the probes whose outputs a program does not change by choosing a pad token, a side or a template."""
     lines: list[Probe] = [*probes.standard(tokenizer.eos_token or tokenizer.sep_token)]
-    by_id = getattr(tokenizer, "added_tokens_decoder", None)  # on Mistral's backend, a method that raises
-    added = [token.content for _, token in sorted(by_id.items())] if isinstance(by_id, dict) else []
+    added = _added_tokens(tokenizer)
     foreign = [content for content in added if not content.isascii()]  # which stock may corrupt
     sample = list(dict.fromkeys([*foreign[:50], *foreign[-50:], *added[:: max(1, len(added) // 30)], *added[-30:]]))
     for start in range(0, len(sample), _ADDED_TO_A_LINE):
@@ -49,6 +48,12 @@ def all_probes(tokenizer: FastTokenizer) -> list[Probe]:
     has_chats = getattr(tokenizer, "chat_template", None) or _rendered_chats(tokenizer)  # Mistral's need no template
     chats = [Call.CHAT, Call.SYSTEM_CHAT, Call.TOOL_CHAT] if has_chats else []
     return [*text_probes(tokenizer), *bos_probes(tokenizer), Call.PADDED, Call.TRUNCATED, *chats]
+
+
+def _added_tokens(tokenizer: FastTokenizer) -> list[str]:
+    with suppress(AttributeError, NotImplementedError):  # Mistral's backend has none, and says so in either way
+        return [token.content for _, token in sorted(tokenizer.added_tokens_decoder.items())]
+    return []
 
 
 def _rendered_chats(tokenizer: FastTokenizer) -> list[Probe]:

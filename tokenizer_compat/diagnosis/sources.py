@@ -48,19 +48,24 @@ def locate(model: Checkpoint, base: Checkpoint | None = None) -> Source:
 
 
 def _download(checkpoint: Checkpoint) -> Path:
-    from huggingface_hub import snapshot_download
+    """Return the model's folder in the Hub's cache. As in a load, the cache alone serves if the Hub does not."""
+    from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-    prefix = glob.escape(checkpoint.subfolder.strip("/")) + "/" if checkpoint.subfolder else ""
-    wanted = [prefix + name for name in (*layout.TOKENIZER_FILES, layout.ADAPTER_CONFIG, layout.MODEL_CARD)]
-    try:
-        snapshot = snapshot_download(
-            checkpoint.name, revision=checkpoint.revision, allow_patterns=wanted, local_files_only=checkpoint.offline
-        )
-    except Exception as error:
-        reason = str(error).strip().partition("\n")[0]
-        why = "not in the Hub's cache" if checkpoint.offline else f"no folder, and the Hub does not give it: {reason}"
-        raise FileNotFoundError(f"{checkpoint} is {why}") from error
-    return Path(snapshot, checkpoint.subfolder or "")
+    prefix = checkpoint.subfolder.strip("/") + "/" if checkpoint.subfolder else ""
+    why = "not in the Hub's cache"
+    if not checkpoint.offline:
+        names = (*layout.TOKENIZER_FILES, layout.ADAPTER_CONFIG, layout.MODEL_CARD)
+        wanted = [glob.escape(prefix) + name for name in names]
+        try:
+            return Path(snapshot_download(checkpoint.name, revision=checkpoint.revision, allow_patterns=wanted), prefix)
+        except Exception as error:
+            why = "no folder, and the Hub does not give it: " + str(error).strip().partition("\n")[0]
+    with suppress(ValueError):  # it is no Hub name
+        for name in ("tokenizer_config.json", "tokenizer.json", "config.json", layout.ADAPTER_CONFIG):
+            path = try_to_load_from_cache(checkpoint.name, prefix + name, revision=checkpoint.revision)
+            if isinstance(path, str):
+                return Path(path).parent
+    raise FileNotFoundError(f"{checkpoint} is {why}")
 
 
 def _read(checkpoint: Checkpoint, folder: Path) -> Source:
