@@ -13,6 +13,7 @@ from ..upstream import classes, edge_tokens, flags
 from ..upstream.protocols import FastTokenizer
 from ..vocabulary import sentencepiece_model, spacing
 from ..vocabulary.sentencepiece_model import Proto
+from . import evidence
 from .load import Load
 
 
@@ -62,8 +63,8 @@ def settle(load: Load, tokenizer: FastTokenizer, proto: Proto) -> None:
     if _outputs(backend, lines) != right:
         candidate.encode_special_tokens = backend.encode_special_tokens
         tokenizer._tokenizer = backend = candidate
-    if example := next((line for line, a, b in zip(lines, on_stock, right, strict=True) if a != b), None):
-        load.changes.append(change("pipeline", "model", "converts it its own way", "as SentencePiece does", example))
+    own_way = change("pipeline", "model", "converts it its own way", "as SentencePiece does")
+    load.changes += evidence.of_lines(own_way, lines, on_stock, right, backend)
     if "add_bos_token" in load.traits.config_keys and given.get("add_bos_token") is None:  # true in each of v4's
         _add_bos(load, tokenizer)
     flags.follow_pipeline(tokenizer, components.read(backend))

@@ -10,7 +10,7 @@ from ..patching.patcher import Patcher
 from ..patching.scope import Scoped
 from ..pipeline import files
 from ..pipeline.changes import Change
-from ..upstream import classes, config_file, hub, load_report
+from ..upstream import classes, config_file, hub, layout, load_report
 from ..upstream.protocols import Arguments, FastTokenizer
 from ..vocabulary.sentencepiece_model import Proto
 
@@ -52,7 +52,10 @@ class Load:
 
     def record_on(self, tokenizer: FastTokenizer) -> None:
         """Have the tokenizer remember what this load did."""
-        report = load_report.Report(checkpoint=self.name, left_to_stock=self.left_to_stock, changes=self.changes)
+        doubt = not self.left_to_stock and layout.may_be_rebuilt(self.config)
+        report = load_report.Report(
+            checkpoint=self.name, left_to_stock=self.left_to_stock, changes=self.changes, may_be_rebuilt=doubt
+        )
         load_report.record(tokenizer, report)
 
     @cached_property

@@ -1,9 +1,7 @@
 """The one patch on `_from_pretrained`, which all the fixes that act on a load share."""
 
 import inspect
-import os
 import traceback
-from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice
 from types import ModuleType
@@ -12,7 +10,7 @@ from typing import Any
 from ..patching import scope, state, switch
 from ..patching.patcher import Function, Patcher
 from ..upstream.protocols import Arguments, FastTokenizer
-from . import announcements, steps
+from . import announcements, skip_list, steps
 from .load import Files, Load
 
 
@@ -60,14 +58,8 @@ def _is_from_auto() -> bool:
 
 def _is_skipped(load: Load) -> bool:
     """Whether TOKENIZER_COMPAT_SKIP names the checkpoint, by its Hub name or by its folder."""
-    folders = {os.path.realpath(path) for path in (load.location, load.folder) if os.path.isdir(path)}
-    for entry in switch.listed_in("TOKENIZER_COMPAT_SKIP"):
-        path = os.path.realpath(os.path.expanduser(entry))
-        if any(fnmatchcase(name.casefold(), entry.casefold().rstrip("/")) for name in (load.name, load.location)):
-            return True
-        if any(folder == path or fnmatchcase(folder, path) for folder in folders):
-            return True
-    return False
+    entries = switch.listed_in("TOKENIZER_COMPAT_SKIP")
+    return any(skip_list.names(entry, load.location, load.folder) for entry in entries)
 
 
 def _load_as_stock(load: Load) -> FastTokenizer:

@@ -7,7 +7,7 @@ from ..pipeline.changes import change
 from ..upstream import clean_up, config_file, extra_tokens, flags, setters, source_files
 from ..upstream.protocols import Arguments, FastTokenizer
 from ..vocabulary import added_tokens
-from . import announcements, from_file, from_sentencepiece, no_vocabulary, v4_defaults
+from . import announcements, evidence, from_file, from_sentencepiece, no_vocabulary, v4_defaults
 from .load import Load, current
 
 
@@ -69,7 +69,8 @@ def _keep_to_one_bos(load: Load, tokenizer: FastTokenizer) -> None:
         encoding_seam.keep_to_one_bos(tokenizer)
         if not any(each["component"] == "post_processor" for each in load.changes):
             example = f"{tokenizer.bos_token}Hello"
-            load.changes.append(change("second_bos", "post_processor", "a second BOS", "one BOS", example))
+            doubled = change("second_bos", "post_processor", "a second BOS", "one BOS", example)
+            load.changes.append(evidence.of_second_bos(doubled, tokenizer._tokenizer))
 
 
 def _switch_off_inherited_clean_up(load: Load, tokenizer: FastTokenizer) -> None:
@@ -77,14 +78,15 @@ def _switch_off_inherited_clean_up(load: Load, tokenizer: FastTokenizer) -> None
     is_asked_for = given.get(clean_up.FLAG) or (load.config | given).get(clean_up.BPE_FLAG)
     if not is_asked_for and clean_up.deletes_real_spaces(tokenizer):
         setattr(tokenizer, clean_up.FLAG, False)
-        load.changes.append(change("setting", clean_up.FLAG, "deletes spaces", "off", "if n != 0 : say 'more' ."))
+        off = change("setting", clean_up.FLAG, "deletes spaces", "off", "if n != 0 : say 'more' .")
+        load.changes.append(evidence.of_clean_up(off))
 
 
 def _mend_added_tokens(load: Load, tokenizer: FastTokenizer) -> None:
+    stocks_decoder = tokenizer._tokenizer.decoder
     mended = added_tokens.mend(tokenizer._tokenizer)
     if mended.example is not None:
-        load.changes.append(
-            change("added_token_text", "decoder", "corrupts added tokens", "spells them out", mended.example)
-        )
+        spelled = change("added_token_text", "decoder", "corrupts added tokens", "spells them out", mended.example)
+        load.changes.append(evidence.of_added_token(spelled, tokenizer._tokenizer, stocks_decoder))
     if mended.shared:
         announcements.warn_once(load, added_tokens.shared_ids_message(mended.shared))

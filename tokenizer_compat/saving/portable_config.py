@@ -9,7 +9,7 @@ from tokenizers import AddedToken
 from ..patching import matrix
 from ..pipeline import backends, components, edits, files, template, tokenizer_file
 from ..pipeline.schema import Pipeline
-from ..upstream import classes, clean_up, edge_tokens, extra_tokens, flags, stock_shapes
+from ..upstream import classes, clean_up, edge_tokens, extra_tokens, flags, layout, load_report, stock_shapes
 from ..upstream.protocols import Arguments, FastTokenizer
 
 # These were for one load only. Stock would apply them a second time, or crash on them.
@@ -32,7 +32,11 @@ def rewritten(
     extra = extra_tokens.read(config)
     if traits.lists_its_own_special_tokens:
         extra = extra._replace(listed=[])
+    report = load_report.of(tokenizer)
+    is_sound = report and not report["left_to_stock"] and not report.get("may_be_rebuilt")
+    mark = {layout.STOCK_V5_MARK: True} if layout.may_be_rebuilt(config) and not is_sound else {}  # `check` reads it
     config = {key: value for key, value in config.items() if key not in (*_SPENT, *extra_tokens.KEYS)} | extra.for_v4()
+    config |= mark
     auto_map = config.get("auto_map")
     if isinstance(auto_map, dict) and isinstance(remote := auto_map.get("AutoTokenizer"), str):
         config["auto_map"] = auto_map | {"AutoTokenizer": [None, remote]}  # stock's, for a name without "Tokenizer"

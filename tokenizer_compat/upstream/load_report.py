@@ -14,6 +14,7 @@ class Report(TypedDict):
     checkpoint: str
     left_to_stock: str | None
     changes: list[Change]
+    may_be_rebuilt: bool  # by an earlier save on stock v5
 
 
 def record(tokenizer: FastTokenizer, report: Report) -> None:

@@ -52,7 +52,7 @@ def guarded(backend: Tokenizer, tokens: Sequence[Token], *, special: bool) -> li
         flagged.append(token)
 
     if forms[guards.GLUED]:
-        _prepare_for_glue(backend)
+        prepare_for_glue(backend)
     for guard, words in forms.items():
         guards.extend(backend, guard, words)
     if forms[guards.GLUED]:
@@ -69,7 +69,7 @@ def _with_flags(token: Token, special: bool, **flags: bool) -> AddedToken:
     return AddedToken(**token.__getstate__() | flags)
 
 
-def _prepare_for_glue(backend: Tokenizer) -> None:
+def prepare_for_glue(backend: Tokenizer) -> None:
     splitters = components.read_steps(backend, "pre_tokenizer")
     if guards.UNGLUE in splitters:
         return
