@@ -14,7 +14,7 @@ from tokenizers import AddedToken, Regex, decoders, normalizers, pre_tokenizers
 
 import tokenizer_compat
 from tokenizer_compat import extend_vocabulary
-from tokenizer_compat.vocabulary import chunks, pairs
+from tokenizer_compat.vocabulary import chunks, pairs, sentencepiece_pieces
 
 from .checkpoints import folder, variant
 from .extension_cases import TEXTS, UNSEEN, extended_and_checked, made_up, merged, pair_counts, rows
@@ -231,6 +231,19 @@ def test_stock_reads_the_saved_folder(name, tmp_path, said):
     assert loaded.get_vocab() == tokenizer.get_vocab()
     assert rows(loaded, texts) == rows(tokenizer, texts)
     assert loaded.batch_decode(rows(loaded, texts)) == tokenizer.batch_decode(rows(tokenizer, texts))
+
+
+def test_the_sentencepiece_model_can_follow():
+    from sentencepiece import SentencePieceProcessor
+
+    original, tokenizer = (folder("sentencepiece") / "tokenizer.model").read_bytes(), load("sentencepiece")
+    tokenizer.add_special_tokens({"pad_token": "<pad>"})
+    extend_vocabulary(tokenizer, TEXTS, 500)
+    model = SentencePieceProcessor(model_proto=sentencepiece_pieces.extended(original, tokenizer.backend_tokenizer))
+    assert model.encode(UNSEEN) == rows(tokenizer, UNSEEN)
+    assert model.is_control(tokenizer.pad_token_id)
+    assert sentencepiece_pieces.extended(original, load("gpt2").backend_tokenizer) is None
+    assert sentencepiece_pieces.extended(b"a tiktoken file", tokenizer.backend_tokenizer) is None
 
 
 def test_progress_is_reported_by_stage():
