@@ -1,6 +1,7 @@
 """The rows that `extend_vocabulary` gives a model."""
 
 import copy
+import re
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ import transformers
 from tokenizer_compat import extend_embeddings, extend_vocabulary
 
 from ..extension_cases import TEXTS
+from ..support import ROOT, run_python
 from ..test_extending import small, state
 
 pytestmark = pytest.mark.heavy
@@ -140,3 +142,17 @@ def test_a_model_that_cannot_take_rows_is_refused_before_the_text_is_read():
         with pytest.raises(ValueError, match=cause):
             extend_vocabulary(tokenizer, texts, 5, model=model)
     assert list(texts) == TEXTS
+
+
+def test_the_recipe_in_the_docs(tmp_path):
+    from benchmarks.extend import translations
+
+    page = (ROOT / "docs" / "extending.md").read_text("utf-8")
+    train, serve = re.findall(r"```python\n(# (?:train|serve)\.py\n.*?)```", page, re.S)
+    (tmp_path / "croatian.txt").write_text("\n".join(translations("hr")[:250]), encoding="utf-8")
+    reports = re.findall(r"(\d+) tokens, ([\d.]+) bits", run_python(train, cwd=tmp_path).stdout)
+    (base_tokens, base_bits), _, (tokens, bits) = [tuple(map(float, report)) for report in reports]
+    assert tokens < 0.9 * base_tokens
+    assert bits < base_bits
+    served = run_python(serve + "\nimport sys; assert 'tokenizer_compat' not in sys.modules", cwd=tmp_path).stdout
+    assert re.fullmatch(r"Unesite ispravnu.+", served.strip(), re.S)
