@@ -233,16 +233,18 @@ def test_stock_reads_the_saved_folder(name, tmp_path, said):
     assert loaded.batch_decode(rows(loaded, texts)) == tokenizer.batch_decode(rows(tokenizer, texts))
 
 
-def test_the_sentencepiece_model_can_follow():
+def test_the_saved_sentencepiece_model_has_the_new_entries_also_when_it_is_saved_in_place(tmp_path):
     from sentencepiece import SentencePieceProcessor
 
-    original, tokenizer = (folder("sentencepiece") / "tokenizer.model").read_bytes(), load("sentencepiece")
+    tokenizer = load(variant(tmp_path, "sentencepiece"))
     tokenizer.add_special_tokens({"pad_token": "<pad>"})
-    extend_vocabulary(tokenizer, TEXTS, 500)
-    model = SentencePieceProcessor(model_proto=sentencepiece_pieces.extended(original, tokenizer.backend_tokenizer))
+    for size in (300, 200, 0):
+        extend_vocabulary(tokenizer, TEXTS, size)
+        tokenizer.save_pretrained(tmp_path)
+    model = SentencePieceProcessor(model_file=str(tmp_path / "tokenizer.model"))
     assert model.encode(UNSEEN) == rows(tokenizer, UNSEEN)
     assert model.is_control(tokenizer.pad_token_id)
-    assert sentencepiece_pieces.extended(original, load("gpt2").backend_tokenizer) is None
+    assert sentencepiece_pieces.extended(model.serialized_model_proto(), load("gpt2").backend_tokenizer) is None
     assert sentencepiece_pieces.extended(b"a tiktoken file", tokenizer.backend_tokenizer) is None
 
 

@@ -25,7 +25,7 @@ def extended(content: bytes, backend: Tokenizer) -> bytes | None:
     same = (
         piece.piece == token or piece.type != kinds.NORMAL for piece, token in zip(proto.pieces, tokens, strict=False)
     )
-    if len(tokens) <= len(proto.pieces) or None in tokens or not all(same):
+    if len(tokens) < len(proto.pieces) or None in tokens or not all(same):
         return None
 
     score = np.float32(min(piece.score for piece in proto.pieces))
