@@ -27,7 +27,7 @@ class Pair(NamedTuple):
 
     left: int
     right: int
-    joints: Array  # the first cell of each right symbol, in order
+    joints: Array  # the last cell of each left symbol, in order
     score: int
 
 
@@ -44,17 +44,19 @@ class Pairs:
     def __init__(self, words: Mapping[Word, int]) -> None:
         """`words` says how often the text has each."""
         boundary = np.array(_BOUNDARY, SYMBOL).tobytes()
-        self._cells = np.frombuffer(bytearray(boundary).join([b"", *words, b""]), SYMBOL)
+        cells = np.frombuffer(bytearray(boundary).join([b"", *words, b""]), SYMBOL)
+        self._left, self._right = cells[:-1], cells[1:]  # of each joint
         lengths = np.fromiter(map(len, words), np.int64, len(words)) // SYMBOL.itemsize
         scores = np.fromiter(words.values(), np.int64, len(words)) * _PER_OCCURRENCE + 1
-        self._scores = np.repeat(scores.astype(np.min_scalar_type(scores.max(initial=0))), lengths + 1)
-        self._index = np.int32 if len(self._cells) < 2**31 else np.int64
+        self._scores = np.repeat(scores.astype(np.min_scalar_type(scores.max(initial=0))), lengths + 1)  # by joint
+        # Short indexes take half the memory, and full ones spare each small step a conversion.
+        self._index = np.int32 if 2**22 < len(cells) < 2**31 else np.intp
         self._spans: dict[int, int] = {}  # of the merged symbols, in cells
         # Ordered by negated score, right symbol and left symbol, so that a tie goes to the more common ending. Then
         # come the joints, and the lesser pairs that were found together with this one.
         self._queue: list[tuple[int, int, int, Array, Iterator[Pair] | None]] = []
         for share in range(_PASSES):
-            self._find(np.flatnonzero(self._cells[1:] % _PASSES == share) + 1)
+            self._find(np.flatnonzero(self._right % _PASSES == share))
 
     def take_best(self) -> Pair | None:
         """Remove the pair with the highest score from the queue and return it, or None if there is none left."""
@@ -62,7 +64,7 @@ class Pairs:
             negated, right, left, queued, lesser = heapq.heappop(self._queue)
             if lesser:
                 self._enqueue(next(lesser, None), lesser)
-            joints = queued[(self._cells[queued - 1] == left) & (self._cells[queued] == right)]
+            joints = queued[(self._left[queued] == left) & (self._right[queued] == right)]
             usable = self._without_overlaps(joints, left) if left == right else joints
             if len(usable) == len(queued):
                 return Pair(left, right, usable, -negated)
@@ -75,29 +77,31 @@ class Pairs:
 
     def merge(self, pair: Pair, symbol: int) -> None:
         """Put a new symbol in the place of the pair that `take_best` has just returned."""
-        cells, joints = self._cells, pair.joints
+        left, right, joints = self._left, self._right, pair.joints
         left_span, right_span = self._spans.get(pair.left, 1), self._spans.get(pair.right, 1)
         self._spans[symbol] = left_span + right_span
         starts, ends = joints - left_span, joints + right_span
-        cells[starts] = cells[joints - 1] = cells[joints] = cells[ends - 1] = symbol
-        self._find(np.concatenate((starts, ends[cells[ends] != symbol])))
+        right[starts] = left[joints] = right[joints] = left[ends] = symbol
+        self._find(np.concatenate((starts, ends[right[ends] != symbol])))
 
     def _without_overlaps(self, joints: Array, symbol: int) -> Array:
         """Return every other joint of each run of one symbol, as an encoder merges it."""
         places = np.arange(len(joints))
-        starts_a_run = np.diff(joints, prepend=0) != self._spans.get(symbol, 1)
+        starts_a_run = np.diff(joints, prepend=-1) != self._spans.get(symbol, 1)
         return joints[(places - np.maximum.accumulate(places * starts_a_run)) % 2 == 0]
 
     def _find(self, joints: Array) -> None:
         """Queue the pairs that meet at these joints. Only the best gets a place at once, and brings in the next."""
-        keys = self._cells[joints].astype(np.int64) << _SYMBOL_BITS | self._cells[joints - 1]
+        keys = self._right[joints].astype(np.int64) << _SYMBOL_BITS | self._left[joints]
         order = keys.argsort(kind="stable")
-        order = order[keys[order].searchsorted(0) :]  # a boundary makes the key negative
-        if len(order):
-            keys, joints = keys[order], joints[order].astype(self._index)
-            edges = np.concatenate(([True], keys[1:] != keys[:-1], [True])).nonzero()[0]
-            scores = np.add.reduceat(self._scores[joints], edges[:-1], dtype=np.int64)
-            found = _best_first(keys[edges[:-1]], scores, joints, edges)
+        keys = keys[order]
+        if len(keys) and keys[-1] >= 0:
+            joints = joints[order].astype(self._index, copy=False)
+            is_first = keys >= 0  # a boundary makes the key negative
+            is_first[1:] &= keys[1:] != keys[:-1]
+            (firsts,) = is_first.nonzero()
+            scores = np.add.reduceat(self._scores[joints], firsts, dtype=np.int64)
+            found = _best_first(keys[firsts], scores, joints, firsts)
             self._enqueue(next(found), found)
 
     def _enqueue(self, pair: Pair | None, lesser: Iterator[Pair] | None) -> None:
@@ -110,8 +114,9 @@ def occurrences(pair: Pair) -> int:
     return (pair.score - len(pair.joints)) // _PER_OCCURRENCE
 
 
-def _best_first(keys: Array, scores: Array, joints: Array, edges: Array) -> Iterator[Pair]:
-    """Yield the pairs in the queue's order. Pair `i` has the joints from `edges[i]` up to the next edge."""
-    for i in (-scores).argsort(kind="stable"):
+def _best_first(keys: Array, scores: Array, joints: Array, firsts: Array) -> Iterator[Pair]:
+    """Yield the pairs in the queue's order. Pair `i` has the joints from `firsts[i]` up to the next pair's."""
+    for i in map(int, (-scores).argsort(kind="stable")):
         right, left = divmod(keys.item(i), 1 << _SYMBOL_BITS)
-        yield Pair(left, right, joints[edges[i] : edges[i + 1]], scores.item(i))
+        stop = firsts.item(i + 1) if i + 1 < len(firsts) else len(joints)
+        yield Pair(left, right, joints[firsts.item(i) : stop], scores.item(i))

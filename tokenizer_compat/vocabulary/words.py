@@ -59,8 +59,8 @@ class Words:
     def _add_batch(self, texts: list[str], factors: Array) -> None:
         encodings = self._encoder.encode_batch(texts, add_special_tokens=False)
         lengths = np.fromiter(map(len, encodings), np.int64, len(encodings))
-        symbols = np.fromiter(chain.from_iterable([each.ids for each in encodings]), SYMBOL)
-        pre_tokens = np.fromiter(chain.from_iterable([each.word_ids for each in encodings]), np.int64)
+        symbols = np.fromiter(chain.from_iterable(each.ids for each in encodings), SYMBOL)
+        pre_tokens = np.fromiter(chain.from_iterable(each.word_ids for each in encodings), np.int64)
         pre_tokens += np.repeat(np.arange(len(texts)) << 32, lengths)
         factors = np.repeat(factors, lengths)
         self.tokens += int(factors.sum())
