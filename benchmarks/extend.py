@@ -44,8 +44,8 @@ def translations(language):
 def add_words(lines, size, tokenizer):
     """The usual way: the words that would save the most, each after its space, which is `add_tokens` at its best."""
     counts = Counter(word for line in lines for word in re.findall(r" [^\W\d]+", line))
-    rows = tokenizer(list(counts), add_special_tokens=False)["input_ids"]
-    savings = Counter({word: counts[word] * (len(row) - 1) for word, row in zip(counts, rows, strict=True)})
+    in_mid_text = lengths(tokenizer, [f"a{word}" for word in counts])
+    savings = Counter({word: counts[word] * (length - 2) for word, length in zip(counts, in_mid_text, strict=True)})
     tokenizer.add_tokens([word for word, _ in savings.most_common(size)])
 
 
@@ -104,17 +104,17 @@ def write_large_text(path, language, megabytes):
 
 
 def extend_from_file(folder, path, size):
-    """Return seconds, and how far the process's peak memory rose, in MB. For a process of its own, on Linux."""
+    """Return seconds of CPU time, and how far the process's peak memory rose, in MB. For a process of its own, on Linux."""
     tokenizer = timing.load(folder)
-    peak, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.perf_counter()
+    peak, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     with path.open(encoding="utf-8") as lines:
         assert len(tokenizer_compat.extend_vocabulary(tokenizer, lines, size).new_tokens) == size
-    return f"{time.perf_counter() - start:.0f}", (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak) // 1000
+    return f"{time.process_time() - start:.0f}", (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - peak) // 1000
 
 
 def large_rows(folders):
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(1, get_context("forkserver")) as writer:
-        for language, code in {"Finnish": "fi", "Russian": "ru", "Chinese": "zh"}.items():
+        for language, code in {"Russian": "ru", "Chinese": "zh"}.items():
             writer.submit(write_large_text, path := Path(scratch, code), code, 100).result()
             for name, folder in folders.items():
                 with ProcessPoolExecutor(1, get_context("forkserver")) as worker:
@@ -129,9 +129,10 @@ def main():
     parser.add_argument("--large", action="store_true", help="time 100 MB and 16,000 ids")
     options = parser.parse_args()
     timing.print_setting()
-    folders = timing.folders(["smollm2", "granite", "tekken", "sentencepiece"], options.folders)
+    names = ["smollm2", "sentencepiece"] if options.large else ["smollm2", "granite", "tekken", "sentencepiece"]
+    folders = timing.folders(names, options.folders)
     if options.large:
-        return timing.table(["Vocabulary", "Text", "Seconds", "More memory, MB"], large_rows(folders))
+        return timing.table(["Vocabulary", "Text", "CPU seconds", "More memory, MB"], large_rows(folders))
     given = {path.stem: path.read_text("utf-8").splitlines() for path in options.text or ()}
     texts = given or {language: translations(code) for language, code in LANGUAGES.items()}
     head = ["Vocabulary", "Text", *(f"Saved, %: {way}" for way in ("add_tokens", "peer", "ours"))]
