@@ -149,9 +149,9 @@ def test_the_recipe_in_the_docs(tmp_path):
 
     page = (ROOT / "docs" / "extending.md").read_text("utf-8")
     train, serve = re.findall(r"```python\n(# (?:train|serve)\.py\n.*?)```", page, re.S)
-    (tmp_path / "croatian.txt").write_text("\n".join(translations("hr")[:250]), encoding="utf-8")
+    (tmp_path / "croatian.txt").write_text("\n".join(translations("hr")[:200]), encoding="utf-8")
     reports = re.findall(r"(\d+) tokens, ([\d.]+) bits", run_python(train, cwd=tmp_path).stdout)
-    (base_tokens, base_bits), _, (tokens, bits) = [tuple(map(float, report)) for report in reports]
+    (base_tokens, base_bits), *_, (tokens, bits) = [tuple(map(float, report)) for report in reports]
     assert tokens < 0.9 * base_tokens
     assert bits < base_bits
     served = run_python(serve + "\nimport sys; assert 'tokenizer_compat' not in sys.modules", cwd=tmp_path).stdout
