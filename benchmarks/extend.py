@@ -104,7 +104,7 @@ def write_large_text(path, language, megabytes):
 
 
 def extend_from_file(folder, path, size):
-    """Return seconds of CPU time, and how far the process's peak memory rose, in MB. For a process of its own, on Linux."""
+    """Return CPU seconds, and how far peak memory rose, in MB. For a process of its own, on Linux."""
     tokenizer = timing.load(folder)
     peak, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     with path.open(encoding="utf-8") as lines:
