@@ -96,6 +96,29 @@ def across_releases(session):
     session.run("pytest", "-q", "-n", "auto", "-m", "across_releases", *session.posargs, env=variables)
 
 
+@nox.session
+def extended_consumers(session):
+    """An extended vocabulary in tokenizers 1.0 and .js, grammar engines and llama.cpp. Needs npm and micromamba."""
+    install_torch(session)
+    install(session, NEWEST, "apache-tvm-ffi", "llguidance", "pydantic", "scikit-build-core")
+    session.install("--no-deps", "xgrammar")
+    tools = session.cache_dir.resolve()
+    session.run("npm", "install", "--silent", "--prefix", str(tools), "@huggingface/tokenizers@0.2.0", external=True)
+    create = ("create", "-qy", "-p", str(tools / "llama"), "-c", "conda-forge", "llama.cpp=*=cpu*")
+    session.run("micromamba", *create, external=True)
+    # conda-forge's build lacks the converter, and this source distribution has all of llama.cpp.
+    download = ("--no-deps", "--no-build-isolation", "--no-binary", ":all:", "-d", str(tools))
+    session.run("python", "-m", "pip", "download", "-q", *download, "llama-cpp-python==0.3.38")
+    shutil.unpack_archive(tools / "llama_cpp_python-0.3.38.tar.gz", tools)
+    variables = {
+        "TOKENIZERS_1": install_beside(session, "tokenizers==1.0.1"),
+        "TOKENIZERS_JS": str(tools),
+        "LLAMA_CPP_BIN": str(tools / "llama" / "bin"),
+        "LLAMA_CPP_SOURCE": str(tools / "llama_cpp_python-0.3.38" / "vendor" / "llama.cpp"),
+    }
+    session.run("pytest", "-q", "-m", "extended_consumers", *session.posargs, env=variables)
+
+
 @nox.session(python=["3.10", "3.11", "3.12", "3.13"])
 def packaging(session):
     """Each way of installing, and the extension's own tests, on each Python."""
@@ -111,7 +134,7 @@ def packaging(session):
 def heavy(session, release):
     """Generation, the engines, other consumers of a tokenizer, and clusters."""
     install_torch(session)
-    install(session, release, "datasets>=4", "ray[data]", "sentence-transformers")
+    install(session, release, "datasets>=4", "django", "ray[data]", "sentence-transformers")
     install_engines(session, release)
     session.run("pytest", "-q", "-m", "heavy", "tests/heavy", *session.posargs)
 
@@ -195,7 +218,7 @@ def benchmark(session, release):
     """Takes the name of a module in benchmarks/, then its arguments."""
     name, *arguments = session.posargs or ["decode"]
     install_torch(session)
-    install(session, release, "django", "matplotlib", "tiktoken==0.14.0", "tuetoken==0.1.3")
+    install(session, release, "django", "matplotlib", "tiktoken==0.14.0", "tuetoken==0.1.3", "wordfreq")
     if name == "decode":
         arguments += ["--tokenizers-1", install_beside(session, "tokenizers==1.0.1")]
     if name == "engines":

@@ -1,5 +1,8 @@
 """Tokenizers worth saving. Each case gives its checkpoint's name, the tokenizer, and texts that matter to it."""
 
+from tokenizer_compat import extend_vocabulary
+
+from .extension_cases import TEXTS
 from .support import load
 
 
@@ -13,6 +16,16 @@ def _expanded(name, added):
         tokenizer.add_tokens(added)
         tokenizer.add_special_tokens({"additional_special_tokens": ["«sep»"]})
         return name, tokenizer, [f"a {token}, x{token}y\r\n«sep»" for token in added]
+
+    return make
+
+
+def _extended(name):
+    def make():
+        tokenizer = load(name)
+        tokenizer.add_special_tokens({"additional_special_tokens": ["<|pinned|>"]})
+        extend_vocabulary(tokenizer, TEXTS, 200)
+        return name, tokenizer, [*TEXTS[:20], "ko<|pinned|>"]
 
     return make
 
@@ -45,4 +58,6 @@ CASES = {
     "letters": _expanded("gpt2", ["č", "đ", "é"]),
     "words": _expanded("roberta", ["ć", "kuća", "Ġurnata", "ĉiu"]),
     "words on sentencepiece": _expanded("sentencepiece", ["Zorblat", "鲸鱼"]),
+    "merges under a forced class": _extended("qwen-style"),
+    "merges on sentencepiece": _extended("sentencepiece"),
 }

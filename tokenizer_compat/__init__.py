@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .bad_words.logits_processor import BadWordsLogitsProcessor
     from .decoding.stream import DecodeStream
     from .diagnosis.explanation import explain
+    from .extending.extension import extend_embeddings, extend_vocabulary
     from .patching.outcomes import TokenizerCompatWarning
     from .patching.registry import status
     from .patching.scope import disabled
@@ -24,6 +25,8 @@ __all__ = [
     "bad_words_ids",
     "disabled",
     "explain",
+    "extend_embeddings",
+    "extend_vocabulary",
     "install",
     "status",
     "uninstall",
@@ -36,6 +39,8 @@ _LAZY = {
     "bad_words_ids": "bad_words.ids",
     "disabled": "patching.scope",
     "explain": "diagnosis.explanation",
+    "extend_embeddings": "extending.extension",
+    "extend_vocabulary": "extending.extension",
     "status": "patching.registry",
 }
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..diagnosis import check, repair
 from ..diagnosis.checkpoint import Checkpoint
 from ..patching import matrix, registry, switch
-from . import terminal
+from . import extend, terminal
 
 REPORT_FORMAT = 1
 
@@ -59,6 +59,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     command.add_argument("--plain", action="store_true", help="write the bare decoder, for outlines and tokenizers.js")
     command.set_defaults(run=_repair)
+
+    extend.add_command(commands)
 
     about = "show versions and each fix's state; exit 1 if a needed fix cannot attach"
     command = commands.add_parser("status", help=about, description=about)

@@ -4,6 +4,7 @@ Converters and v4's slow classes read them. Like stock, each rank writes the sam
 """
 
 import os
+import secrets
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..pipeline import backends, files, tokenizer_file
 from ..upstream import extra_tokens, source_files
 from ..upstream.protocols import FastTokenizer
 from ..upstream.source_files import SENTENCEPIECE, TOKEN_LISTS, VOCABULARY
+from ..vocabulary import sentencepiece_pieces
 
 _WRITES = {models.BPE: {"vocab.json", "merges.txt"}, models.WordPiece: {"vocab.txt"}}
 
@@ -47,7 +49,9 @@ class Folder:
         for name in sorted(self._of_another_model):
             self._set_aside(name, "it belongs to the tokenizer that was here before")
         for name in sorted(self._source.keys() - self._writable - set(TOKEN_LISTS)):
-            if name in (*SENTENCEPIECE, *VOCABULARY) and not self._model_is_unchanged:
+            if name in SENTENCEPIECE and name in wanted and not self._model_is_unchanged and self._extend(name):
+                paths.append(str(self._path(name)))
+            elif name in (*SENTENCEPIECE, *VOCABULARY) and not self._model_is_unchanged:
                 self._set_aside(name, "the vocabulary has changed since it was loaded")
                 paths = [path for path in paths if Path(path) != self._path(name)]
             elif name in wanted and self._path(name) not in written:
@@ -81,6 +85,16 @@ class Folder:
             self.notes.append(f"{name} is not written, since {self._source[name]} is gone")
             return []
         return [str(self._path(name))]
+
+    def _extend(self, name: str) -> bool:
+        """Write the SentencePiece model with the entries that the tokenizer has gained, if that is all that changed."""
+        source = Path(self._source[name])
+        content = sentencepiece_pieces.extended(source.read_bytes(), self._backend) if source.is_file() else None
+        if content:  # in one step, since it may be the source, which another rank is reading
+            partial = self._path(f"{name}.{secrets.token_hex(8)}")
+            partial.write_bytes(content)
+            partial.replace(self._path(name))
+        return bool(content)
 
     def _set_aside(self, name: str, reason: str) -> None:
         """Take a file out of the way. One that was there before may be the only copy, so it is renamed."""

@@ -8,7 +8,7 @@ from tokenizers import AddedToken, Tokenizer, normalizers
 
 from ..pipeline import components
 from ..pipeline.components import SPACE
-from . import alphabet, guards, letters, spacing, token_bytes
+from . import alphabet, draft, guards, letters, spacing, token_bytes
 from .spacing import Token
 
 
@@ -61,7 +61,14 @@ class _Reading:
 
     def is_produced(self, entry: str) -> bool:
         """Whether the model gives this entry's id for other text, unlike a special token that a trainer put there."""
-        return not self.byte_level or [token.value for token in self.model.tokenize(entry)] == [entry]
+        if not self.byte_level:
+            return True
+        # With a character that no entry has, the merges decide even in a model that has `ignore_merges`.
+        ignores_merges = getattr(self.model, "ignore_merges", False)
+        pieces = self.model.tokenize(entry + "\uffff" * ignores_merges)
+        return [token.value for token in pieces[:1]] == [entry] or (
+            ignores_merges and draft.would_be_found(self.backend, entry)
+        )
 
 
 def add(
@@ -147,9 +154,10 @@ def mend(backend: Tokenizer) -> Mended:
     for token_id, token in backend.get_added_tokens_decoder().items():
         content = token.content
         forms = reading.misread_forms(content, token.normalized)
-        if forms and any(map(reading.in_model, forms)):
-            shared += [content] if any(reading.in_model(form) and reading.is_produced(form) for form in forms) else []
-        elif forms and not (reading.byte_level and _is_spelled(content)):
+        in_model = list(filter(reading.in_model, forms))
+        if any(map(reading.is_produced, in_model)):
+            shared.append(content)
+        elif forms and not (in_model and token.special) and not (reading.byte_level and _is_spelled(content)):
             literal |= dict.fromkeys(forms, token_id)
         if reading.prepends and not token.special and _takes_the_space_before_it(reading, token):
             prefixed[content] = token_id
