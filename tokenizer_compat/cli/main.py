@@ -9,7 +9,7 @@ from pathlib import Path
 from ..diagnosis import check, discovery, lock, lock_file, setting, status, text_file, verify
 from ..diagnosis.checkpoint import Checkpoint
 from ..diagnosis.workers import MOST_JOBS, Workers
-from . import reports, terminal
+from . import arguments, extend, reports, terminal
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -47,7 +47,10 @@ def _parser() -> argparse.ArgumentParser:
     where.add_argument("--revision", help="a branch, tag or commit on the Hub")
     as_json.add_argument("--json", action="store_true", help="write the report as JSON")
     parallel.add_argument(
-        "--jobs", type=_positive, metavar="N", help=f"models at a time (default: one for each core, up to {MOST_JOBS})"
+        "--jobs",
+        type=arguments.positive,
+        metavar="N",
+        help=f"models at a time (default: one for each core, up to {MOST_JOBS})",
     )
     fleet.add_argument("models", nargs="*", metavar="MODEL", help="a Hub name, a folder, or a tree of folders")
     fleet.add_argument("--cache", action="store_true", help="every tokenizer in the Hub's cache")
@@ -86,16 +89,12 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("--plain", action="store_true", help="write the bare decoder, for outlines and tokenizers.js")
     command.set_defaults(run=_repair)
 
+    extend.add_command(commands, where)
+
     about = "show versions, each fix's state, and whether a program needs the import"
     command = add("status", about, "0: the fixes work. 1: a needed one is switched off, or cannot attach", as_json)
     command.set_defaults(run=_status)
     return parser
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
 
 
 def _models(options: argparse.Namespace, workers: Workers) -> list[Checkpoint]:

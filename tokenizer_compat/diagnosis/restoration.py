@@ -52,7 +52,7 @@ def _restore(damaged: Tokenizer, base: Tokenizer) -> None:
     foreign = [
         (token, token_id)
         for token, token_id in ours.items() ^ theirs.items()
-        if token_id not in added and not (is_extended and token_id >= len(theirs))
+        if token_id not in added and not (is_extended and base.id_to_token(token_id) is None)
     ]
     wanted = components.read(base)
     if foreign or (ours != theirs and wanted["model"]["type"] != type(damaged.model).__name__):

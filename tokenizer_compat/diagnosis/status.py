@@ -1,6 +1,7 @@
 """`status`: whether the fixes would work for a program in this environment."""
 
 import sys
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 from ..patching import matrix, registry, switch
@@ -19,8 +20,9 @@ class Status:
 
 def status() -> Status:
     """Import each installed target, and return what has become of its fixes."""
-    for package in switch.PACKAGES:
-        registry.import_targets(package)
+    with redirect_stdout(sys.stderr):  # vLLM logs to stdout, where the report goes
+        for package in switch.PACKAGES:
+            registry.import_targets(package)
     fixes = registry.status()
     now, works = setting.Setting.of_this_environment(), setting.variable_works()
 
