@@ -22,7 +22,7 @@ def attach(patcher: Patcher, cls: type) -> None:
     fast_class = classes.generic_base(cls)
     restore(patcher, fast_class, _tokenize, _convert_token_to_id)
     patcher.wrap(fast_class, "_encode_plus", _encode_plus)
-    patcher.wrap(fast_class, "tokenize", _tokenize_in_python)
+    patcher.wrap(fast_class, "tokenize", _tokenize_with_hooks)
     for name in ("decoder", "vocab"):  # which such a subclass sets, and the fast class has as read-only properties
         if isinstance(stock := vars(fast_class)[name], property):
             patcher.replace(fast_class, name, Computed(stock.__get__))
@@ -74,10 +74,12 @@ def _encode_plus(stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwar
     return python_method("_encode_plus")(tokenizer, *args, **kwargs)
 
 
-def _tokenize_in_python(stock: Function, tokenizer: AnyTokenizer, /, text: str, *args: Any, **kwargs: Any) -> Any:
+def _tokenize_with_hooks(stock: Function, tokenizer: AnyTokenizer, /, *args: Any, **kwargs: Any) -> Any:
+    return (_tokenize_in_python if _has_hooks(tokenizer) else stock)(tokenizer, *args, **kwargs)
+
+
+def _tokenize_in_python(tokenizer: AnyTokenizer, /, text: str, *args: Any, **kwargs: Any) -> Any:
     """Split the text at its added tokens as v5's Python tokenizers do, and give the rest to `_tokenize`."""
-    if not _has_hooks(tokenizer):
-        return stock(tokenizer, text, *args, **kwargs)
     added = tokenizer.added_tokens_decoder
     ids = {token.content: token_id for token_id, token in added.items()}
     borrowed = ("split_special_tokens", "all_special_tokens", "prepare_for_tokenization", "_tokenize")
