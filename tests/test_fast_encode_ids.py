@@ -59,9 +59,9 @@ def hard_texts(pieces, count):
 def test_every_code_point_and_hard_texts(name):
     tokenizer = warm(load(name))
     assert path_of(tokenizer) == "fastokens"
-    # Each character stands between a letter and a digit. Those of the smaller classes get more neighbours.
+    # "'s" stays whole only after a letter or a digit. Characters of the smaller classes get more neighbours.
     rare = [c for c in CHARACTERS if unicodedata.category(c) not in ("Cn", "Co", "Lo")]
-    pieces = [f"a{c}1" for c in CHARACTERS] + [f" {c}{c}B{c}'s.{c}\n" for c in rare]
+    pieces = [f"a{c}'s" for c in CHARACTERS] + [f" {c}{c}B{c}'s.{c}\n" for c in rare]
     texts = ["".join(pieces[start : start + 200]) for start in range(0, len(pieces), 200)]
     added = list(tokenizer.get_added_vocab())[:20]
     assert not differing(tokenizer, [*texts, *LINES, *hard_texts(HARD + added, 5000), "".join(texts[:100])])
