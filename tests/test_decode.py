@@ -96,6 +96,20 @@ def test_a_long_text_whose_characters_change_on_the_way(name, parts):
     assert [tokenizer.decode(given) for given in (row, row, numpy.array(row))] == [text] * 3
 
 
+@pytest.mark.parametrize("name", ["gpt2", "sentencepiece"])
+@pytest.mark.parametrize("length", [100, 3000])
+def test_ascii_text_with_a_few_other_tokens_at_any_place(name, length):
+    tokenizer, rng = load(name), random.Random(0)
+    plain = ids(tokenizer, "The ferry is late, as it always is. " * 400)[:length]
+    others = [i for text in ("é", " ć", "’", "鲸", "😀", "𓀀") for i in ids(tokenizer, text)]
+    for _ in range(300):
+        row, start = plain[: length - rng.randrange(8)], rng.randrange(len(others))
+        at = rng.choice([0, len(row), rng.randrange(len(row))])
+        row[at:at] = others[start : start + rng.randint(1, 4)]
+        found = tokenizer.decode(row)
+        assert found == tokenizer.backend_tokenizer.decode(row, False)  # a str that is stored too wide is unequal
+
+
 INPUTS = [
     *(0, 464, -100, 2**31, 2**32, 2**70, True, 1.0, None, "ab", b"ab", range(3), {1}, array.array("i", ROW)),
     *(

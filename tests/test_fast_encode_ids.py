@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 from tokenizers import AddedToken, Tokenizer
 
-from .fast_encoding import needs_fastokens, path_of, warm
+from .fast_encoding import assert_same, needs_fastokens, path_of, warm
 from .lines import LINES
 from .support import load
 
@@ -15,7 +15,10 @@ pytestmark = needs_fastokens
 
 # GPT-2's regex, digits apart, NFC and Qwen's regex, Tekken's regex, DeepSeek's three, Metaspace, and Replace.
 PIPELINES = ["gpt2", "smollm2", "qwen-style", "tekken-small", "deepseek-style", "sentencepiece", "gemma-style"]
-CHARACTERS = [chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000]
+# By class, so that a character which sends its text down another path takes only its own kind along.
+CHARACTERS = sorted(
+    (chr(code) for code in range(sys.maxunicode + 1) if not 0xD800 <= code < 0xE000), key=unicodedata.category
+)
 HARD = [
     *" \t\n\r\x0b\x0c\x00\x1c\x85\xa0\u2003\u2028\u3000\u200b\u200d\ufeff\u0301\u0323\u0345'’/_-.,!▁Ġſ\u212aİßǅª²½٣",
     *(
@@ -71,7 +74,7 @@ def test_every_code_point_and_hard_texts(name):
 @pytest.mark.parametrize("flag", ["plain", "lstrip", "rstrip", "single_word", "special", "guarded"])
 def test_added_tokens(name, flag):
     """Where fastokens reads a token or a guard otherwise, the backend must have kept the job."""
-    words = ["kuća", "né", "e\u0301t", " spaced", "<tag>", "<tag>s", "ab ab", "\n\n\n"]
+    words = ["kuća", "né", "e\u0301t", " spaced", "<tag>", "<tag>s", "ab ab", "1x", "x12", "\n\n\n"]
     tokenizer = load(name)
     if flag == "guarded":
         tokenizer.add_tokens(words)
@@ -82,3 +85,11 @@ def test_added_tokens(name, flag):
     assert not differing(tokenizer, hard_texts(HARD + words * 4, 4000)), path_of(tokenizer)
     if flag in ("special", "guarded") and name in ("gpt2", "smollm2", "tekken-small"):
         assert path_of(tokenizer) == "fastokens"
+
+
+def test_digits_apart_in_a_batch_of_arrays_with_other_numerals():
+    tokenizer = warm(load("smollm2"))
+    texts = ["", *hard_texts(["a", " ", "  ", "\n", "1", "42", "'s", "é"] * 9 + ["²", "٣", "<|im_end|>"], 300), ""]
+    assert_same(tokenizer, texts, padding=True, return_tensors="np")
+    assert_same(tokenizer, texts, texts[::-1], padding=True, truncation=True, max_length=9, return_tensors="np")
+    assert path_of(tokenizer) == "fastokens"

@@ -7,6 +7,7 @@ typedef struct {
     char *bytes;
     size_t length, room; /* beyond the room there is SLACK */
     size_t unready;      /* how many entries are NO_UTF16 */
+    size_t non_ascii;    /* and how many are NON_ASCII */
     int flags;           /* the union of those of the entries */
     char on_stack[ON_STACK + SLACK];
 } Joined;
@@ -34,7 +35,7 @@ static inline Outcome join_bytes(const Row *row, Joined *joined)
     char *out = joined->bytes;
     const char *limit = out + joined->room;
     int flags = 0;
-    size_t unready = 0;
+    size_t unready = 0, non_ascii = 0;
     for (Py_ssize_t i = 0; i < count; i++) {
         const uint32_t place = places[ids[i]];
         const Entry *const entry = &entries[place];
@@ -58,12 +59,14 @@ static inline Outcome join_bytes(const Row *row, Joined *joined)
         }
         flags |= own;
         unready += own & NO_UTF16;
+        non_ascii += own & NON_ASCII;
         memcpy(out, entry, sizeof *entry);
         out += length;
     }
     joined->length = out - joined->bytes;
     joined->flags = flags;
     joined->unready = unready / NO_UTF16;
+    joined->non_ascii = non_ascii / NON_ASCII;
     return DONE;
 }
 
@@ -93,6 +96,29 @@ Py_UCS2 *read_utf8(const char *bytes, size_t length, Py_UCS2 *out, int *has_surr
             code = 0xDC00 | (code & 0x3FF);
         }
         *out++ = (Py_UCS2)code;
+    }
+    return out;
+}
+
+/* Does what `read_utf8` does, for text that is nearly all ASCII. It reads up to SLACK past the end. */
+static Py_UCS2 *widen(const char *bytes, size_t length, Py_UCS2 *out, int *has_surrogates)
+{
+    for (const char *const end = bytes + length; bytes < end && out;) {
+        uint64_t words[2];
+        uint8_t block[sizeof words];
+        memcpy(words, bytes, sizeof words);
+        memcpy(block, bytes, sizeof block);
+        size_t size = Py_MIN(sizeof block, (size_t)(end - bytes));
+        if (size == sizeof block && !((words[0] | words[1]) & 0x8080808080808080)) {
+            for (size_t i = 0; i < sizeof block; i++)
+                out[i] = block[i];
+            out += size;
+        } else {
+            while (bytes + size < end && (bytes[size] & 0xC0) == 0x80)
+                size++;
+            out = read_utf8(bytes, size, out, has_surrogates);
+        }
+        bytes += size;
     }
     return out;
 }
@@ -133,22 +159,38 @@ static inline Py_UCS2 *join_units(const Row *row, const char *bytes, Py_UCS2 *ou
     return out;
 }
 
+static int is_latin_1(const Py_UCS2 *start, const Py_UCS2 *end)
+{
+    while (start < end && *start <= 0xFF)
+        start++;
+    return start == end;
+}
+
+/* A long text is written straight into a str, since new memory costs more than the writing. */
 static Outcome text_from_units(const Row *row, const Joined *joined, PyObject **text)
 {
     Py_UCS2 on_stack[ON_STACK + SLACK];
-    Py_UCS2 *const units = joined->length <= ON_STACK ? on_stack : PyMem_New(Py_UCS2, joined->length + SLACK);
-    if (!units)
-        return out_of_memory();
+    PyObject *wide = NULL;
+    if (joined->length > ON_STACK && made(PyUnicode_New(joined->length + SLACK, 0xFFFF), &wide) == FAILED)
+        return FAILED;
+    Py_UCS2 *const units = wide ? PyUnicode_2BYTE_DATA(wide) : on_stack;
     int has_surrogates = 0, order = PY_LITTLE_ENDIAN ? -1 : 1;
-    const Py_UCS2 *const end = join_units(row, joined->bytes, units, &has_surrogates);
+    const Py_UCS2 *end = NULL;
+    if (joined->non_ascii <= (size_t)row->count / 32)
+        end = widen(joined->bytes, joined->length, units, &has_surrogates);
+    if (!end)
+        end = join_units(row, joined->bytes, units, &has_surrogates);
     const Py_UCS2 *const start = units + (end && row->table->strips_first_space && *units == ' ');
     Outcome outcome = DECLINED;
-    if (end && has_surrogates)
+    if (end && has_surrogates) {
         outcome = made(PyUnicode_DecodeUTF16((const char *)start, 2 * (end - start), NULL, &order), text);
-    else if (end)
+    } else if (end && (!wide || is_latin_1(start, end))) {
         outcome = made(PyUnicode_FromKindAndData(PyUnicode_2BYTE_KIND, start, end - start), text);
-    if (units != on_stack)
-        PyMem_Free(units);
+    } else if (end) {
+        memmove(units, start, (end - start) * sizeof *units);
+        outcome = PyUnicode_Resize(&wide, end - start) < 0 ? FAILED : made(Py_NewRef(wide), text);
+    }
+    Py_XDECREF(wide);
     return outcome;
 }
 

@@ -122,15 +122,15 @@ def _size(backend: Tokenizer) -> int:
 
 def _special(backend: Tokenizer, pieces: dict[int, bytes]) -> list[int]:
     """Return the ids that skip_special_tokens drops. Only the decoder knows: a token can lose its flag and stay one."""
-    whole = [i for i, piece in pieces.items() if piece.isascii() or "\ufffd" not in piece.decode(errors="replace")]
-    groups = [whole, *([i] for i in pieces.keys() - whole)]  # a lost byte among others may leave no trace
+    whole = sorted(i for i, piece in pieces.items() if piece and "\ufffd" not in piece.decode(errors="replace"))
+    groups = [whole, *([i] for i in pieces.keys() - whole)]  # among others, a lost byte or no text may leave no trace
     found = []
     while groups:
         ids = groups.pop()
         row = ids + ids[:1]  # a first token may decode to nothing anyway
         if _decode(backend, row, True) != _decode(backend, row, False):
             found += ids if len(ids) == 1 else []
-            groups += [ids[::2], ids[1::2]] if len(ids) > 1 else []
+            groups += [ids[: len(ids) // 2], ids[len(ids) // 2 :]] if len(ids) > 1 else []
     return found
 
 

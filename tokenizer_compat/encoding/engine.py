@@ -14,7 +14,7 @@ from tokenizers import Tokenizer
 from ..patching import matrix
 from ..pipeline import probes
 from ..upstream import model_text
-from . import forks
+from . import digits, forks
 from .layout import Flat, Rows
 from .snapshot import Snapshot
 
@@ -125,18 +125,25 @@ def _from_json(snapshot: Snapshot, source: model_text.Source) -> Any:
     supported, version = matrix.read()["engine"]["fastokens"], matrix.installed_version("fastokens")
     if not version or not matrix.within(version, supported):
         raise ImportError(f"fastokens{supported} is not installed: pip install 'tokenizer-compat[fast]'")
-    build = import_module("fastokens").Tokenizer.from_json_str
     added = [{"id": i, **token.__getstate__()} for i, token in sorted(snapshot.added.items())]
-    rest = {name: snapshot.pipeline[name] for name in ("normalizer", "pre_tokenizer")}
-    head = json.dumps({"added_tokens": added, **rest})[:-1] + ', "model": '
+    head = {"added_tokens": added} | {name: snapshot.pipeline[name] for name in ("normalizer", "pre_tokenizer")}
     model = model_text.read(source, snapshot.model, snapshot.pipeline["model"])
+    if faster := digits.as_added_tokens(snapshot, head):
+        return digits.TwoEngines(_built(faster, model), _built(head, model))
+    return _built(head, model)
+
+
+def _built(head: dict[str, Any], model: str) -> Any:
+    """Return a fastokens tokenizer, given the JSON of its model and the other parts of its file."""
+    build = import_module("fastokens").Tokenizer.from_json_str
+    start = json.dumps(head)[:-1] + ', "model": '
     try:
-        return build(head + model + "}")
+        return build(start + model + "}")
     except ValueError:
         spec = json.loads(model)
     unused = set(range(min(max(spec["vocab"].values()), 2 * len(spec["vocab"])))).difference(spec["vocab"].values())
     spec["vocab"] |= {f"\ufdd0{i}": i for i in unused}  # it refuses gaps in the ids, and no merge makes these
-    return build(head + json.dumps(spec) + "}")
+    return build(start + json.dumps(spec) + "}")
 
 
 def _limit_threads() -> None:

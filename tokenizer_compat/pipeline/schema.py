@@ -43,6 +43,8 @@ class Step(_Typed, total=False):
     strip_right: bool
     prepend: str
     precompiled_charsmap: str
+    # Digits
+    individual_digits: bool
     # ByteLevel and RobertaProcessing
     add_prefix_space: bool
     trim_offsets: bool
