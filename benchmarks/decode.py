@@ -133,9 +133,10 @@ def report(title, results):
                 span([times[OURS] for times in cases.values()]),
                 span([best_peer(times) for times in cases.values()]),
                 span([times["stock"] for times in cases.values()], "{:.0f}"),
-                f"**{ratios[worst]:.1f}x** ({worst})",
+                f"**{ratios[worst]:.1f}x**",
+                worst,
                 f"{numpy.nanmedian(list(ratios.values())):.1f}x",
-                "{:.0f}x ({})".format(*min((times["stock"] / times[OURS], case) for case, times in cases.items())),
+                f"{min(times['stock'] / times[OURS] for times in cases.values()):.0f}x",
                 f"{max(times['skipping'] / times[OURS] for times in cases.values()) - 1:+.0%}",
             ]
         )
@@ -145,6 +146,7 @@ def report(title, results):
         "Fastest peer",
         "Stock",
         "Worst against peer",
+        "On",
         "Median",
         "Worst against stock",
         "Skipping specials",
@@ -153,7 +155,7 @@ def report(title, results):
 
 
 def cold(folders, text):
-    """First calls, on a tokenizer that has just been loaded or changed; and the cost of 20,000 added words."""
+    """First calls, on a tokenizer that has just been loaded or changed."""
     rows = []
     for name, folder in folders.items():
         tokenizer = expanded = other = on_stock = None  # freeing these later would be charged to the first decode
@@ -176,17 +178,13 @@ def cold(folders, text):
                 for decode in (tokenizer.decode, on_stock)
             ),
         ]
-        row.append(once(tokenizer.decode, list(range(len(tokenizer)))))
+        tokenizer.decode(list(range(len(tokenizer))))
         row.append(f"{sys.getsizeof(tokenizer.backend_tokenizer._decode_table) / 1e6:.1f}")
         expanded.add_tokens([f"kuć{i:x}đa" for i in range(20_000)])
         row.append(once(expanded.decode, ids[:32]))
-        given = windows(ids, 1000, 40).tolist()
-        times = timing.best_of(
-            {0: partial(each_by_method, tokenizer, given), 1: partial(each_by_method, expanded, given)}, 20
-        )
-        rows.append([*row, f"{times[1] / times[0] - 1:+.0%}"])
-    head = ["Vocabulary", "First 1,000 ids, ms", "Stock", "Next 1,000, ms", "Stock", "Every id, ms", "Full table, MB"]
-    timing.table([*head, "First 32 after adding 20,000 words, ms", "Warm, with those words"], rows)
+        rows.append(row)
+    head = ["Vocabulary", "First 1,000 ids, ms", "Stock", "Next 1,000, ms", "Stock", "Full table, MB"]
+    timing.table([*head, "First 32 after adding 20,000 words, ms"], rows)
 
 
 def chart(results, path):

@@ -34,7 +34,7 @@ SHAPES = {
     "64 x 500, padded numpy": (500, 64, 1, PADDED),
     "256 x 500, lists": (500, 256, 1, {}),
 }
-ROUNDS = 5
+ROUNDS = 6
 WARM_UP = 80_000  # characters
 OURS, NOT_A_DROP_IN = "tokenizer_compat", "tokenizers 1.0"
 
@@ -70,7 +70,7 @@ def one_round(tokenizer, given, options):
 
 
 def measure(contenders, text, rounds_by_shape, right):
-    """Return MB/s by shape and contender. They take turns; `right` has the right ids, or gets the first contender's."""
+    """Return MB/s by shape and contender. They take turns. `right` gets our ids, and stock's must be the same."""
     for tokenizer in contenders.values():
         for start in range(0, WARM_UP, 500):
             tokenizer(text[start : start + 500])
@@ -78,15 +78,18 @@ def measure(contenders, text, rounds_by_shape, right):
     for shape, rounds in rounds_by_shape.items():
         for i, given in enumerate(rounds):
             size = len("".join(map("".join, given)).encode())
-            for name, tokenizer in contenders.items():
+            found = {}
+            for name in list(contenders)[:: -1 if i % 2 else 1]:  # the first pays for new memory
                 try:
-                    one_round(tokenizer, [given[0][:1]] * 3, SHAPES[shape][3])  # brings its code into the cache
-                    seconds, ids = one_round(tokenizer, given, SHAPES[shape][3])
+                    one_round(contenders[name], [given[0][:1]] * 3, SHAPES[shape][3])  # brings its code into the cache
+                    found[name] = one_round(contenders[name], given, SHAPES[shape][3])
                 except Exception:
-                    seconds, ids = 1, None
-                is_right = right.setdefault((shape, i), ids) == ids
-                assert is_right or name != OURS
-                speeds[shape][name].append(size / seconds / 1e6 if is_right else numpy.nan)
+                    found[name] = 1, None
+            if OURS in found:
+                right[shape, i] = found[OURS][1]
+            for name, (seconds, ids) in found.items():
+                assert ids == right[shape, i] or name != "stock"
+                speeds[shape][name].append(size / seconds / 1e6 if ids == right[shape, i] else numpy.nan)
     return {shape: {name: numpy.median(each) for name, each in found.items()} for shape, found in speeds.items()}
 
 
@@ -149,9 +152,9 @@ def report(title, results):
         for other in (best_drop_in, lambda speeds: speeds["stock"]):
             ratios = {case: speeds[OURS] / other(speeds) for case, speeds in cases.items() if other(speeds) > 0}
             worst = min(ratios, key=ratios.get)
-            row += [f"{statistics.median(ratios.values()):.1f}x", f"{ratios[worst]:.2f}x ({worst})"]
+            row += [f"{statistics.median(ratios.values()):.1f}x", f"{ratios[worst]:.1f}x", worst]
         rows.append(row)
-    timing.table(["Shape", *names, "Against the best drop-in", "Worst", "Against stock", "Worst"], rows)
+    timing.table(["Shape", *names, "Against the best drop-in", "Worst", "On", "Against stock", "Worst", "On"], rows)
 
 
 def main():

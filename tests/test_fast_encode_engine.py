@@ -194,12 +194,13 @@ def test_fork(when):
 
 
 @pytest.mark.parametrize("options", [{}, {"return_tensors": "np"}, {"truncation": True, "max_length": 2}])
-def test_short_calls_leak_nothing(options):
+def test_calls_leak_nothing(options):
     tokenizer = on_fastokens("roberta")
 
     def blocks_after_calls():
         for _ in range(3000):
             tokenizer(TEXT, **options), tokenizer.encode(TEXT, **options), tokenizer("", **options)
+            tokenizer([TEXT + "<mask>"] * 5, **options)
         gc.collect()
         return sys.getallocatedblocks()
 

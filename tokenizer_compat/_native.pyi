@@ -54,5 +54,8 @@ class Shortcut:
 
     def __new__(cls, tokenizer: object, backend: object, recipe: tuple[object, ...], /) -> Shortcut: ...
 
+def split_rows(ids: Any, bounds: Any, ints: tuple[int, ...], /) -> list[list[int]]:
+    """Cut a buffer of uint32 into lists, at the int64 in `bounds`. Each id is taken from `ints`, if it is there."""
+
 def take_shortcut(tokenizer: object, text: object, options: dict[str, Any], only_ids: bool, /) -> Any:
     """Return the call's result; or None if no shortcut is good for it, or False if that one declines the text."""

@@ -1,6 +1,6 @@
 /* The decoder: a table of each id's text (table.c), the text of a row of ids (text.c, clean_up.c), `decode` and
  * `batch_decode` (method.c, checks.c, input.c), and the common step of a DecodeStream (stream.c). What a token's bytes
- * are is decided in Python, in table.py. shortcut.c is no part of it: that is glue for encoding.
+ * are is decided in Python, in table.py. shortcut.c and rows.c are no part of it, but glue for encoding.
  *
  * An entry is written once, under the table's lock, and never moves, so reading takes no lock. When a tokenizer
  * changes, its table is replaced. Ids are copied before they are used, so other threads may change a list. */
@@ -105,6 +105,7 @@ typedef struct {
 HIDDEN extern PyType_Spec table_spec, method_spec, stream_spec, shortcut_spec;
 
 HIDDEN PyObject *take_shortcut(PyObject *module, PyObject *const *args, Py_ssize_t count);
+HIDDEN PyObject *split_rows(PyObject *module, PyObject *args);
 HIDDEN Outcome find_table(const State *state, PyObject *backend, PyObject *backend_dict, Table **table);
 HIDDEN Outcome row_text(const Row *row, PyObject **text);
 HIDDEN void keep_text(Table *table, PyObject * SHARED * slot, PyObject *text);

@@ -4,7 +4,7 @@ That scanner takes a lone ByteLevel step only. An added token splits a text just
 the ten digits as added tokens. A text with any other numeral goes to a second engine, which has the real pipeline.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from string import digits
 from typing import Any
@@ -38,7 +38,7 @@ def as_added_tokens(snapshot: Snapshot, head: dict[str, Any]) -> dict[str, Any] 
 
 
 class TwoEngines:
-    """Has the methods of a fastokens tokenizer, and gives each text to the faster of two that is right for it."""
+    """Stands in for a fastokens tokenizer, and gives each text to the faster of two that is right for it."""
 
     def __init__(self, fast: Any, general: Any) -> None:
         self._fast, self._general = fast, general
@@ -46,18 +46,12 @@ class TwoEngines:
     def encode(self, text: str) -> Any:
         return self._engine_for(text).encode(text)
 
-    def encode_batch(self, texts: Sequence[str]) -> list[Any]:
-        return [encoding for engine, run in self._runs(texts) for encoding in engine.encode_batch(run)]
-
     def encode_batch_flat(self, texts: Sequence[str]) -> tuple[Any, Any]:
-        parts = [engine.encode_batch_flat(run) for engine, run in self._runs(texts)]
+        parts = [engine.encode_batch_flat(list(run)) for engine, run in groupby(texts, self._engine_for)]
         if len(parts) == 1:
             return parts[0]  # type: ignore[no-any-return]
         sizes = [numpy.diff(numpy.frombuffer(bounds, "<i8")) for _, bounds in parts]
         return b"".join(ids for ids, _ in parts), numpy.concatenate([[0], *sizes]).cumsum().astype("<i8")
-
-    def _runs(self, texts: Sequence[str]) -> Iterator[tuple[Any, list[str]]]:
-        return ((engine, list(run)) for engine, run in groupby(texts, self._engine_for))
 
     def _engine_for(self, text: str) -> Any:
         return self._fast if text.isascii() or not _find_other_numeral(text) else self._general

@@ -11,6 +11,7 @@ from typing import Any
 import numpy
 from tokenizers import Tokenizer
 
+from .._native import split_rows
 from ..patching import matrix
 from ..pipeline import probes
 from ..upstream import model_text
@@ -33,6 +34,7 @@ class Engine:
         self.why_not: str | None = _why_not(snapshot)  # the reason, once it is known that there will be no engine
         self.encode: Any = None  # fastokens' own method, once it is trusted, for a text of under `LONG` characters
         self._tokenizer: Any = None
+        self._ints: tuple[int, ...] = ()  # each id as an object, for rows to share
         self._characters = 0
         self._samples: list[str] = []
         self._builder: threading.Thread | None = None
@@ -59,7 +61,8 @@ class Engine:
         if len(texts) <= 4 and max(map(len, texts)) < LONG:
             return [self.encode(text).ids for text in texts]
         with forks.Busy(texts):
-            return [encoding.ids for encoding in self._tokenizer.encode_batch(texts)]
+            ids, bounds = self._tokenizer.encode_batch_flat(texts)
+        return split_rows(ids, bounds, self._ints)
 
     def flat(self, texts: Sequence[str]) -> Flat:
         with forks.Busy(texts):
@@ -76,11 +79,13 @@ class Engine:
         try:
             _limit_threads()
             self._tokenizer = _from_json(snapshot, source)
-            self.why_not = self._disagreement(snapshot)
+            twin = snapshot.twin()
+            self._ints = tuple(range(twin.get_vocab_size(with_added_tokens=False)))
+            self.why_not = self._disagreement(twin)
         except BaseException as error:  # Rust's panics too
             self.why_not = f"fastokens does not take it ({error})"
         if self.why_not:
-            self._tokenizer = None
+            self._tokenizer, self._ints = None, ()
         else:
             self.encode = self._tokenizer.encode
             forks.if_unsafe(self, Engine._give_up)
@@ -89,17 +94,15 @@ class Engine:
     def _give_up(self) -> None:
         self.encode, self.why_not = None, "the process was forked while fastokens was at work"
 
-    def _disagreement(self, snapshot: Snapshot) -> str | None:
+    def _disagreement(self, twin: Tokenizer) -> str | None:
         """Compare with the backend on the program's own texts, the probe lines, all scripts, and added tokens."""
-        added = [token.content for token in snapshot.added.values()]
+        added = [token.content for _, token in sorted(twin.get_added_tokens_decoder().items())]
         added = added[:: len(added) // 500 + 1] + added[-20:]
         scripts = "".join(chr(code) for code in range(32, 0x20000, 61) if not 0xD800 <= code < 0xE000)
         texts = [*self._samples, *probes.LINES, *(scripts[i : i + 50] for i in range(0, len(scripts), 50))]
         texts += [form for token in added for form in (token, f"{token}a {token}  b{token}'s\n{token}")]
-        expected = snapshot.twin().encode_batch(texts, add_special_tokens=False)
-        with forks.Busy(texts):
-            found = self._tokenizer.encode_batch(texts)
-        wrong = (text for text, one, other in zip(texts, expected, found, strict=True) if one.ids != other.ids)
+        expected, found = twin.encode_batch(texts, add_special_tokens=False), self.rows(texts)
+        wrong = (text for text, one, ids in zip(texts, expected, found, strict=True) if one.ids != ids)
         return next((f"fastokens gives other ids for {text[:60]!r}" for text in wrong), None)
 
 
