@@ -44,8 +44,7 @@ def row(name, label, calls, text):
     encoding = timing.best_of({each: partial(expanded[each].encode, text, verbose=False) for each in BOTH}, 7)
     return [
         f"{name}, {label}",
-        *(f"{times['stock']:.2f} / {times['shim']:.2f}" for times in (adding, reloading)),
-        f"{(adding['shim'] - adding['stock']) / count * 1e6:.0f}",
+        *(f"{times[each]:.2f}" for times in (adding, reloading) for each in BOTH),
         f"{encoding['stock'] / encoding['shim']:.2f}x",
     ]
 
@@ -62,7 +61,8 @@ def cases():
 def main():
     timing.print_setting()
     text = texts()["English"][:50_000]
-    head = ["Added", "Adding, s: stock / shim", "Reloading, s: stock / shim", "More a token, µs", "Encoding speed-up"]
+    times = ["Adding on stock, s", "With the shim", "Reloading on stock, s", "With the shim"]
+    head = ["Added", *times, "The backend's speed with the guards"]
     timing.table(head, (row(*case, text) for case in cases()))
 
 

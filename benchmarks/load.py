@@ -1,17 +1,15 @@
-"""from_pretrained, its peak memory, encoding, and the interpreter's start-up, against stock."""
+"""from_pretrained, its peak memory, and the interpreter's start-up, against stock."""
 
 import os
 import subprocess
 import sys
 from functools import partial
 
-from transformers import AutoTokenizer, PreTrainedTokenizerFast
+from transformers import AutoTokenizer
 
-import tokenizer_compat
 from tokenizer_compat.pipeline.files import model_type
 
 from . import timing
-from .texts import texts
 
 NAMES = ("gpt2", "roberta", "smollm2", "granite", "tekken", "sentencepiece", "bert", "t5", "xlm-roberta", "whisper")
 # The classes are imported beforehand, so that the load is all that is timed.
@@ -41,38 +39,28 @@ def first_load(folder, cls, switch):
     return min(tuple(map(float, output.split())) for output in runs)
 
 
-def row(name, folder, lines):
+def row(name, folder):
     both = ("stock", "shim")
     loading = timing.best_of(dict.fromkeys(both, lambda _: AutoTokenizer.from_pretrained(folder)), 7, timing.switch)
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    with tokenizer_compat.disabled():
-        files_own = PreTrainedTokenizerFast.from_pretrained(folder)
-    encoders = {"stock": partial(encode, files_own, lines), "shim": partial(encode, tokenizer, lines)}
-    encoding = timing.best_of(encoders, 9, timing.switch)
-    cls = type(tokenizer)
+    cls = type(AutoTokenizer.from_pretrained(folder))
     (stock_time, stock_peak), (time, peak) = (first_load(folder, cls, switch) for switch in "01")
     rebuilds = "TokenizersBackend" in str(cls.__mro__[1:]) and "__init__" in vars(cls)
     return [
         name,
         "yes" if rebuilds else "no",
-        f"{stock_time / time:.2f}x of {stock_time * 1e3:.0f} ms",
-        f"{loading['stock'] / loading['shim']:.2f}x of {loading['stock'] * 1e3:.0f} ms",
+        f"{stock_time * 1e3:.0f}",
+        f"{stock_time / time:.2f}x",
+        f"{loading['stock'] * 1e3:.0f}",
+        f"{loading['stock'] / loading['shim']:.2f}x",
         f"{peak / stock_peak - 1:+.0%}",
-        f"{encoding['stock'] / encoding['shim']:.2f}x",
     ]
-
-
-def encode(tokenizer, lines, _):
-    for line in lines:
-        tokenizer(line)
 
 
 def main():
     timing.print_setting()
-    lines = [line for line in texts()["code"].splitlines() if line.strip()][:1000]
     folders = timing.folders(NAMES, sys.argv[1:])
-    head = ["Checkpoint", "Stock rebuilds", "First load", "Later loads", "Peak memory", "Encoding speed-up"]
-    timing.table(head, (row(name, folder, lines) for name, folder in folders.items()))
+    times = ["First load on stock, ms", "Speed-up", "Later loads on stock, ms", "Speed-up"]
+    timing.table(["Checkpoint", "Stock rebuilds", *times, "Peak memory"], (row(*each) for each in folders.items()))
     starts = timing.best_of({value: partial(python, "pass", switch=value) for value in ("", "1")}, 40)
     more = starts["1"] - starts[""]
     print(f"\nStart-up: {starts[''] * 1e3:.1f} ms, and {more * 1e3:.1f} ms more with TOKENIZER_COMPAT=1")
