@@ -34,7 +34,7 @@ SHAPES = {
     "64 x 500, padded numpy": (500, 64, 1, PADDED),
     "256 x 500, lists": (500, 256, 1, {}),
 }
-ROUNDS = 6
+ROUNDS = 5
 WARM_UP = 80_000  # characters
 OURS, NOT_A_DROP_IN = "tokenizer_compat", "tokenizers 1.0"
 

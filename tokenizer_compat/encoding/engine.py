@@ -45,6 +45,7 @@ class Engine:
             return
         size = sum(map(len, texts))
         self._characters += size
+        is_a_bulk_job = bool(self._builder) and size >= WORTH_BUILDING  # whose calls would only slow the build
         due = min(self._characters * _SAMPLES // WORTH_BUILDING, _SAMPLES) - len(self._samples)
         if due > 0 and not self._builder:
             self._samples += [text[:_SAMPLE_LENGTH] for text in texts[:: len(texts) // due + 1]]
@@ -53,7 +54,8 @@ class Engine:
                 self._builder = self._builder or forks.start(partial(self._build, snapshot, model_text.source(backend)))
             finally:
                 _starting.release()
-        if self._builder and size > _WORTH_WAITING * backend.get_vocab_size(with_added_tokens=False):
+        is_huge = size > _WORTH_WAITING * backend.get_vocab_size(with_added_tokens=False)
+        if self._builder and (is_a_bulk_job or is_huge):
             self._builder.join()
 
     def rows(self, texts: Sequence[str]) -> Rows:

@@ -1,5 +1,7 @@
 """Reads tokenizer_config.json as it was meant: a flag or a number that was typed as text is a flag or a number."""
 
+from itertools import chain
+from operator import countOf
 from pathlib import Path
 
 from ..pipeline import edits, files
@@ -29,7 +31,7 @@ def as_meant(arguments: Arguments, source: str) -> Arguments:
 
 
 def _value(key: str, value: object, source: str) -> object:
-    if type(value) is dict and (key == "added_tokens_decoder" or "content" in value):
+    if type(value) is dict and ("content" in value or (key == "added_tokens_decoder" and _may_have_text_flags(value))):
         return as_meant(value, source)
     if not isinstance(value, str) or (key not in _FLAGS and key not in _NUMBERS):
         return value
@@ -40,6 +42,12 @@ def _value(key: str, value: object, source: str) -> object:
     except (KeyError, ValueError, OverflowError):
         expected = "true or false" if key in _FLAGS else "a whole number"
         raise files.BrokenFile(f"{source}: {key} must be {expected}, not {value!r}") from None
+
+
+def _may_have_text_flags(tokens: Arguments) -> bool:
+    """Whether these added tokens, which may be many, have any text besides their contents."""
+    fields = chain.from_iterable(token.values() for token in tokens.values() if type(token) is dict)
+    return countOf(map(type, fields), str) != len(tokens)
 
 
 def _whole_number(text: str) -> int:

@@ -154,8 +154,8 @@ def mend(backend: Tokenizer) -> Mended:
     for token_id, token in backend.get_added_tokens_decoder().items():
         content = token.content
         forms = reading.misread_forms(content, token.normalized)
-        in_model = list(filter(reading.in_model, forms))
-        if any(map(reading.is_produced, in_model)):
+        in_model = forms and list(filter(reading.in_model, forms))
+        if in_model and any(map(reading.is_produced, in_model)):
             shared.append(content)
         elif forms and not (in_model and token.special) and not (reading.byte_level and _is_spelled(content)):
             literal |= dict.fromkeys(forms, token_id)
