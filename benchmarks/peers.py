@@ -72,7 +72,9 @@ def drop_ins(folder, stock):
     makers = {
         "fastokens' patch": with_fastokens,
         "gigatoken": lambda: importlib.import_module("gigatoken").Tokenizer(stock).as_hf(),
-        "tuetoken": lambda: importlib.import_module("tuetoken").AutoTokenizer.from_pretrained(str(folder)),
+        "tuetoken": lambda: importlib.import_module("tuetoken").AutoTokenizer.from_file(
+            f"{folder}/tokenizer.json", f"{folder}/tokenizer_config.json"
+        ),
     }
     found = {}
     for name, make in makers.items():
