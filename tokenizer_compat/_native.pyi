@@ -57,5 +57,8 @@ class Shortcut:
 def split_rows(ids: Any, bounds: Any, ints: tuple[int, ...], /) -> list[list[int]]:
     """Cut a buffer of uint32 into lists, at the int64 in `bounds`. Each id is taken from `ints`, if it is there."""
 
+def place_in_rows(matrix: Any, columns: list[int], sizes: list[int], source: Any, starts: list[int] = ..., /) -> None:
+    """Write `sizes[i]` values into row i, from `columns[i]` on: one int, or a buffer's uint32 from `starts[i]` on."""
+
 def take_shortcut(tokenizer: object, text: object, options: dict[str, Any], only_ids: bool, /) -> Any:
     """Return the call's result; or None if no shortcut is good for it, or False if that one declines the text."""

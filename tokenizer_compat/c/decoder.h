@@ -106,6 +106,7 @@ HIDDEN extern PyType_Spec table_spec, method_spec, stream_spec, shortcut_spec;
 
 HIDDEN PyObject *take_shortcut(PyObject *module, PyObject *const *args, Py_ssize_t count);
 HIDDEN PyObject *split_rows(PyObject *module, PyObject *args);
+HIDDEN PyObject *place_in_rows(PyObject *module, PyObject *args);
 HIDDEN Outcome find_table(const State *state, PyObject *backend, PyObject *backend_dict, Table **table);
 HIDDEN Outcome row_text(const Row *row, PyObject **text);
 HIDDEN void keep_text(Table *table, PyObject * SHARED * slot, PyObject *text);

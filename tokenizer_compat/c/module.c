@@ -90,6 +90,7 @@ static void module_free(void *module)
 }
 
 static PyMethodDef functions[] = {
+    {"place_in_rows", place_in_rows, METH_VARARGS, NULL},
     {"split_rows", split_rows, METH_VARARGS, NULL},
     {"take_shortcut", (PyCFunction)(void (*)(void))take_shortcut, METH_FASTCALL, NULL},
     {NULL, NULL, 0, NULL},

@@ -46,12 +46,12 @@ class TwoEngines:
     def encode(self, text: str) -> Any:
         return self._engine_for(text).encode(text)
 
-    def encode_batch_flat(self, texts: Sequence[str]) -> tuple[Any, Any]:
+    def encode_batch_flat(self, texts: Sequence[str]) -> tuple[bytes, bytes]:
         parts = [engine.encode_batch_flat(list(run)) for engine, run in groupby(texts, self._engine_for)]
         if len(parts) == 1:
             return parts[0]  # type: ignore[no-any-return]
         sizes = [numpy.diff(numpy.frombuffer(bounds, "<i8")) for _, bounds in parts]
-        return b"".join(ids for ids, _ in parts), numpy.concatenate([[0], *sizes]).cumsum().astype("<i8")
+        return b"".join(ids for ids, _ in parts), numpy.concatenate([[0], *sizes]).cumsum().astype("<i8").tobytes()
 
     def _engine_for(self, text: str) -> Any:
         return self._fast if text.isascii() or not _find_other_numeral(text) else self._general

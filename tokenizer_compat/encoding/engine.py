@@ -3,12 +3,12 @@
 import json
 import os
 import threading
+from array import array
 from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from typing import Any
 
-import numpy
 from tokenizers import Tokenizer
 
 from .._native import split_rows
@@ -69,7 +69,7 @@ class Engine:
     def flat(self, texts: Sequence[str]) -> Flat:
         with forks.Busy(texts):
             ids, bounds = self._tokenizer.encode_batch_flat(texts)
-        return numpy.frombuffer(ids, "<u4"), numpy.frombuffer(bounds, "<i8")
+        return ids, array("q", bounds).tolist()
 
     def describe(self) -> str:
         if self.encode:

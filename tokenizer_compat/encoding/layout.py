@@ -1,16 +1,19 @@
 """Puts special tokens, truncation and padding around the bare ids of texts, as the backend would."""
 
+from array import array
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
+from operator import add, sub
+from typing import NamedTuple
 
 import numpy
 from tokenizers import Encoding
 
+from .._native import place_in_rows
 from .settings import Settings
 
 Rows = list[list[int]]
-Flat = tuple[numpy.ndarray, numpy.ndarray]  # the ids of all texts in a row, and where each text starts and ends
+Flat = tuple[bytes, list[int]]  # the ids of all texts as uint32, and where each text starts and ends
 
 KEYS = ("input_ids", "token_type_ids", "attention_mask", "special_tokens_mask")
 
@@ -77,43 +80,36 @@ class Layout:
     def as_arrays(self, texts: Sequence[Flat], keys: Sequence[str]) -> dict[str, numpy.ndarray]:
         """Return each key's matrix, for a call that pads."""
         assert self._padding
-        texts_ids, sizes = self._cut(texts)
-        lengths = sum(sizes[1:], sizes[0] + self._added if self._added else sizes[0])[:, None]
-        width = self._width(longest := lengths.item(lengths.argmax()))
+        spans, count = self._spans(texts), len(texts[0][1]) - 1
+        lengths = [self._added] * count
+        for _, _, sizes in spans:
+            lengths = list(map(add, lengths, sizes))
+        width = self._width(longest := max(lengths))
         if longest > width:
             raise Declined
-        columns = numpy.arange(width)
-        pads_left = self._padding["direction"] == "left"
-        start: Any = width - lengths if pads_left else 0  # of the next part, in each row
-        is_token = columns >= start if pads_left else columns < lengths
-        found = {}
-        for key in keys:
-            matrix = found[key] = numpy.empty(is_token.shape, numpy.int64)
-            matrix[:] = is_token if key == "attention_mask" else self._filler(key)
+        columns = [width - length for length in lengths] if self._padding["direction"] == "left" else [0] * count
+        found = {key: numpy.empty((count, width), numpy.int64) for key in keys}
+        for key, matrix in found.items():
+            matrix.fill(self._filler(key))
         for part in self.parts:
-            size = len(part.ids) if part.text is None else sizes[part.text][:, None]
-            if part.text is None:
-                places: Any = numpy.arange(len(lengths))[:, None], start + numpy.arange(len(part.ids))
-            else:
-                places = is_token if len(self.parts) == 1 else (columns >= start) & (columns < start + size)
-            found["input_ids"][places] = part.ids if part.text is None else texts_ids[part.text]
+            ids, starts, sizes = (
+                (array("I", part.ids), [0] * count, [len(part.ids)] * count) if part.text is None else spans[part.text]
+            )
+            place_in_rows(found["input_ids"], columns, sizes, ids, starts)
             for key in keys[1:]:
-                if key != "attention_mask" and _value(key, part) != self._filler(key):
-                    found[key][places] = _value(key, part)
-            start = None if part is self.parts[-1] else start + size
+                place_in_rows(found[key], columns, sizes, _value(key, part))
+            columns = columns if part is self.parts[-1] else list(map(add, columns, sizes))
         return found
 
-    def _cut(self, texts: Sequence[Flat]) -> tuple[list[numpy.ndarray], list[numpy.ndarray]]:
-        """Return, for the first texts and for the second, the ids that truncation leaves, and how many each has."""
-        texts_ids, sizes = [ids for ids, _ in texts], [bounds[1:] - bounds[:-1] for _, bounds in texts]
-        if self._truncation:
-            counts = [size.tolist() for size in sizes]
-            for i, kept in enumerate(self._kept(counts)):
-                if kept != counts[i]:
-                    (ids, bounds), sizes[i] = texts[i], numpy.array(kept)
-                    from_left = self._truncation["direction"] == "left"
-                    texts_ids[i] = ids[_ranges(bounds[1:] - sizes[i] if from_left else bounds[:-1], sizes[i])]
-        return texts_ids, sizes
+    def _spans(self, texts: Sequence[Flat]) -> list[tuple[object, list[int], list[int]]]:
+        """Return, for the first texts and for the second: the ids, and the start and size of what truncation leaves."""
+        sizes = [list(map(sub, bounds[1:], bounds)) for _, bounds in texts]
+        kept = self._kept(sizes) if self._truncation else sizes
+        from_left = self._truncation and self._truncation["direction"] == "left"
+        return [
+            (ids, list(map(sub, bounds[1:], size)) if from_left else bounds, size)
+            for (ids, bounds), size in zip(texts, kept, strict=True)
+        ]
 
     def _joined(self, texts: Sequence[Rows], key: str) -> Rows:
         if key == "input_ids" and len(self.parts) == 1:
@@ -166,9 +162,3 @@ def _kept_of_pair(first: int, second: int, room: int, strategy: str) -> tuple[in
     if kept[strategy == "only_second"] <= 0:
         raise Declined
     return kept
-
-
-def _ranges(starts: numpy.ndarray, sizes: numpy.ndarray) -> numpy.ndarray:
-    """Return `range(start, start + size)` for each start, one after the other."""
-    ends = sizes.cumsum()
-    return numpy.add((starts - ends + sizes).repeat(sizes), numpy.arange(ends[-1]))

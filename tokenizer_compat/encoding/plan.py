@@ -28,7 +28,6 @@ _FIELDS = {
     "special_tokens_mask": attrgetter("special_tokens_mask"),
     "offset_mapping": attrgetter("offsets"),
 }
-_FEW = 2  # rows, up to which arrays are made sooner from lists
 
 
 class Plan:
@@ -131,7 +130,7 @@ class Plan:
         if not self.engine.encode or (layout := self._layout(backend, len(texts))) is None:
             return None
         try:
-            if self.tensors is not None and self.settings.padding and len(texts[0]) > _FEW:
+            if self.tensors is not None and self.settings.padding:
                 return layout.as_arrays(list(map(self.engine.flat, texts)), self.keys)
             return layout.as_lists(list(map(self.engine.rows, texts)), self.keys)
         except (Declined, ValueError):  # such as a text past the limits of its regex engine
