@@ -99,6 +99,7 @@ def test_a_doubled_bos_is_a_difference():
     under("TOKENIZER_COMPAT=1", "lock", "model")
     code, output = cli("verify")
     assert (code, "now     <s>|<s>|H" in output, advised(output)) == (1, True, "TOKENIZER_COMPAT=1")
+    assert "Only a text that starts with BOS" not in output
 
 
 def test_a_model_that_loads_only_with_the_shim_differs():

@@ -94,6 +94,7 @@ def test_where_v4_doubled_a_bos_verify_shows_what_remains(tmp_path):
     assert run(f"old/bin/tokenizer-compat lock {folder('deepseek-style')}")[0] == 0
     code, output = run("new/bin/tokenizer-compat verify")
     assert (code, "Set TOKENIZER_COMPAT=1" in output) == (1, True)
+    assert "Only a text that starts with BOS differs" in output
     assert "locked  <s>|<s>|" in output.partition("what remains:")[2]
     assert run(f"old/bin/tokenizer-compat lock {folder('deepseek-style')}", TOKENIZER_COMPAT="1")[0] == 0
     assert run("new/bin/tokenizer-compat verify", TOKENIZER_COMPAT="1")[0] == 0

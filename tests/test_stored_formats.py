@@ -7,7 +7,7 @@ import pytest
 
 from .checkpoints import read
 from .fleet import add_a_prefix, cli, prefixed, tiny
-from .support import added_token
+from .support import added_token, load
 
 STORED = Path(__file__).parent / "format_1"
 # These are for a reader, or depend on what is installed. They keep their types.
@@ -53,6 +53,18 @@ def test_a_lock_is_still_verified(edit, code, tmp_path, monkeypatch):
     make_locked_model(edit)
     shutil.copy(STORED / "tokenizers.lock", tmp_path)
     assert cli("verify")[0] == code
+
+
+@pytest.mark.parametrize("name", ["byte-level", "sentencepiece-style"])
+def test_a_saved_folder_gives_what_it_gave_and_can_be_added_to(name, tmp_path):
+    """Each has guards, and the first has `no_second_bos`. Their vocabularies were trained on one sentence."""
+    tokenizer = load(STORED / name)
+    tokenizer.add_tokens(["čašu"])
+    tokenizer.save_pretrained(tmp_path)
+    for each in (load(STORED / name), tokenizer, load(tmp_path)):
+        for text, ids, decoded in read(STORED / name / "results.json")["results"]:
+            assert (each.encode(text), each.decode(ids)) == (ids, decoded)
+    assert tokenizer.decode(tokenizer.encode("a čašu, kuća"), skip_special_tokens=True) == "a čašu, kuća"
 
 
 def make_locked_model(edit=add_a_prefix):

@@ -25,6 +25,7 @@ class Drift:
     example: Example | None = None
     lines: tuple[int, int] | None = None  # the user's text first differs between the lines of these numbers
     error: str | None = None  # why it does not load
+    only_lacks_a_second_bos: bool = False  # which the lock has for a text that starts with BOS
 
     @property
     def size(self) -> tuple[int, ...]:
@@ -86,7 +87,8 @@ def _measure(attempt: _Attempt, observer: Observer, locked: Recording, text: Tex
     drift = attempt.drift
     drift.settings = observation.other_settings(recording.settings(observer, attempt.source), locked.settings)
     worked = {probe: output for probe, output in locked.outputs.items() if output != FAILED}  # no program used the rest
-    tally = Tally().add(worked, observer.outputs(worked), worked.values())
+    outputs = list(observer.outputs(worked))
+    tally = Tally().add(worked, outputs, worked.values())
     drift.counts = [tally.count()]
     if tally.examples:
         # The lock has ids alone. What they stood for can be told only if the vocabulary is the same.
@@ -95,6 +97,9 @@ def _measure(attempt: _Attempt, observer: Observer, locked: Recording, text: Tex
     if text:
         parts = text_digests.digest_parts(observer, text, attempt.spool)
         _note_text(attempt, text_digests.compare_parts(parts, locked.text_parts, text, locked.rules is not None), text)
+    pairs = zip(outputs, worked.values(), strict=True)
+    doubled = sum(bool(now.ids) and then.ids == now.ids[:1] + now.ids for now, then in pairs)
+    drift.only_lacks_a_second_bos = 0 < doubled == tally.affected == drift.size[1] == drift.size[2]
 
 
 def _note_text(attempt: _Attempt, found: Mismatch, text: Text) -> None:

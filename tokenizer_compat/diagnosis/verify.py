@@ -18,6 +18,10 @@ from .workers import Failure, Workers
 
 _LOCK_AGAIN = "If that is meant, lock it again."
 _ACCEPT = "If you accept what remains, lock it again under that setting."
+_ONE_BOS = (
+    "Only a text that starts with BOS differs: it gets one, and got two. Unless the model was tuned on rendered chats "
+    "that were encoded with special tokens added, that is right; then lock it again with the shim."
+)
 
 
 @dataclass
@@ -138,7 +142,9 @@ def _judge(verdict: Verdict, trial: Trial, entry: Entry, now: Setting, best: Set
         return
     verdict.notes += [changed] if verdict.changed_files else []
     if not trial.best:
-        if trial.drift.keeps_the_ids:
+        if trial.drift.only_lacks_a_second_bos:
+            verdict.advice = _ONE_BOS
+        elif trial.drift.keeps_the_ids:
             verdict.advice = "Its ids are as locked, and no setting restores the rest. If you accept it, lock it again."
         else:
             verdict.advice = f"No setting restores it. Stay on {verdict.locked_with}, or evaluate it and lock it again."
@@ -146,7 +152,8 @@ def _judge(verdict: Verdict, trial: Trial, entry: Entry, now: Setting, best: Set
     verdict.setting, verdict.remaining = best, None if is_restored else trial.remaining
     does = "restores the locked ids" if trial.remaining.keeps_the_ids else "comes closest"
     verdict.advice = f"Set {best.changes_from(now)}. That was tried here, and it {does}"
-    verdict.advice += " and all else." if is_restored else f". {_ACCEPT}"
+    then = _ONE_BOS if trial.remaining.only_lacks_a_second_bos else _ACCEPT
+    verdict.advice += " and all else." if is_restored else f". {then}"
     if set(best.skip) - set(now.skip):
         verdict.advice += " It keeps what this release gives, so verify again before any upgrade."
 
