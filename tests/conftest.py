@@ -1,5 +1,6 @@
 import logging
 import os
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -22,6 +23,13 @@ settings.load_profile("seeded")
 def pytest_ignore_collect(collection_path, config):
     """The heavy tests import packages that only their own environment has."""
     return True if collection_path.name == "heavy" and config.option.markexpr != "heavy" else None
+
+
+@pytest.fixture(autouse=True)
+def own_variables():
+    """The command line quiets transformers through variables, which later tests' processes would inherit."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture

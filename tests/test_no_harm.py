@@ -18,7 +18,7 @@ from tokenizer_compat.patching import matrix
 
 from . import surface
 from .checkpoints import variant
-from .support import STEPS, ids, load, run_python, stock, tokens
+from .support import ON_V5, STEPS, ids, load, run_python, stock, tokens
 from .surface import attribution, programs
 
 
@@ -111,7 +111,8 @@ class TestOneBos:
         printed = run_python(script, source, tmp_path / "saved", TOKENIZER_COMPAT="1").stdout
         module, rows, text = json.loads(printed.splitlines()[-1])
         assert (module.partition(".")[0], rows, text) == ("fastokens", [[1, 1097]] * 2, "<s>a")
-        assert tokens(load(tmp_path / "saved"), "<s>a") == ["<s>", "a"]
+        if ON_V5:  # on v4, fastokens' patch saves a config that no release reads, also without the shim
+            assert tokens(load(tmp_path / "saved"), "<s>a") == ["<s>", "a"]
 
 
 @pytest.mark.parametrize("fix", [name for name, fix in matrix.fixes().items() if fix.package == "transformers"])

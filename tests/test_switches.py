@@ -179,7 +179,8 @@ def test_a_release_newer_than_the_matrix_gets_each_fix_whose_seam_is_there(reins
     tokenizer_compat.uninstall()
     monkeypatch.setattr(sys.modules["transformers"], "__version__", "9.1.0.dev0")
     for cls in transformers.PreTrainedTokenizerFast.__mro__[:-1]:
-        monkeypatch.delattr(cls, "save_pretrained", raising=False)
+        if "save_pretrained" in vars(cls):
+            monkeypatch.delattr(cls, "save_pretrained")
     with pytest.warns(tokenizer_compat.TokenizerCompatWarning, match="portable_save") as caught:
         tokenizer_compat.install()
     assert len(caught) == 1

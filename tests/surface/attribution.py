@@ -14,6 +14,8 @@ EXPLAINED = [
     ("pair_template", "mpnet", ON_TEXT, RESULTS),
     ("config_bos_ignored", "deepseek-style", f"{ON_TEXT} attributes/max_len_* attributes/num_special_*", RESULTS),
     ("padding_side_drifts", "deepseek-style", "attributes/padding_side", ["value"]),
+    ("padding_side_drifts", "sentencepiece", "attributes/padding_side *calls/* results/* chats/batch", RESULTS),
+    ("spaces_lost", "deepseek-style", "calls/24", ["error"]),  # the right tokens are too many to truncate that way
     ("second_bos", "deepseek-style", "chats/rendered?and?encoded", ["value"]),
     ("default_changes_flags", "roberta", "attributes/added_tokens_decoder", ["value"]),
     ("clean_up_deletes_spaces", "whisper", "attributes/clean_up_* decoding/*clean-up?None", ["value"]),

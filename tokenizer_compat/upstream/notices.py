@@ -3,7 +3,8 @@
 import logging
 
 from ..patching import matrix
-from . import hub
+from . import hub, load_report
+from .protocols import FastTokenizer
 
 logger = logging.getLogger("tokenizer_compat")
 
@@ -17,8 +18,10 @@ def changed(tokenizer: object, fix: str, difference: str) -> None:
     _say(tokenizer, fix, f"stock transformers {version} {difference}. {advice}")
 
 
-def second_bos(tokenizer: object, bos: str) -> None:
+def second_bos(tokenizer: FastTokenizer, bos: str) -> None:
     """Log that the tokenizer's own file has added a BOS to a text that had one, which every release does."""
+    if (report := load_report.of(tokenizer)) and report["left_to_stock"]:
+        return
     advice = "For a rendered chat, pass add_special_tokens=False"
     _say(tokenizer, "second BOS", f"a text that starts with {bos} gets a second one from tokenizer.json. {advice}")
 
