@@ -1,8 +1,12 @@
 """`check` against the model that a fine-tune came from."""
 
 import shutil
+from contextlib import suppress
 
 import pytest
+
+import tokenizer_compat
+from tokenizer_compat.pipeline.files import BrokenFile
 
 from .checkpoints import folder, write
 from .fleet import adapter, cli, tiny
@@ -42,15 +46,14 @@ def card(target, base):
 @pytest.mark.tokenizer_compat(only="pre_tokenizer_replaced")
 @pytest.mark.parametrize("name", ["smollm2", "flan-t5", "deepseek-style"])
 def test_what_stock_damaged_in_saving_is_never_ok(name, tmp_path):
-    import tokenizer_compat
-
     with tokenizer_compat.disabled():
         load(name).save_pretrained(tmp_path)
-    assert outputs(load(tmp_path)) != outputs(load(name))
+    with suppress(BrokenFile):  # some releases save one that loses every space
+        assert outputs(load(tmp_path)) != outputs(load(name))
     code, _, model = check(tmp_path)
     assert (bool(code), model["needs_base"]) == (True, True)
     code, kinds, _ = check(tmp_path, "--base", folder(name))
-    assert (code, "differs_from_base" in kinds) == (1, True)
+    assert (code, bool({"differs_from_base", "destroys_text"} & set(kinds))) == (1, True)
 
 
 def test_the_finding_shows_both_and_its_advice_mends_it(base, rebuilt, tmp_path):
