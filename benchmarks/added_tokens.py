@@ -59,7 +59,7 @@ def cases():
 
 
 def main():
-    timing.print_setting()
+    timing.start()
     text = texts()["English"][:50_000]
     times = ["Adding on stock, s", "With the shim", "Reloading on stock, s", "With the shim"]
     head = ["Added", *times, "The backend's speed with the guards"]

@@ -78,7 +78,7 @@ def cost_of_a_step(name, tokenizer, ids, known, count):
 
 
 def main():
-    timing.print_setting("torch")
+    timing.start("torch")
     torch.set_num_threads(1)
     lists, per_step = [], []
     for name, folder in timing.folders(("gpt2", "tekken"), sys.argv[1:]).items():

@@ -41,7 +41,7 @@ def main():
     parser.add_argument("folder", nargs="?", type=Path, help="a checkpoint that stock loads right; GPT-2 if left out")
     parser.add_argument("--processes", type=int, help="for num_proc")
     options = parser.parse_args()
-    timing.print_setting("fastokens", "datasets")
+    timing.start("fastokens", "datasets")
     datasets.disable_progress_bars()
     folder, data = options.folder or checkpoints.folder("gpt2"), datasets.Dataset.from_dict({"text": list(rows())})
     ours, ids = job(folder, data, options.processes)

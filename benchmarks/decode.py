@@ -225,7 +225,7 @@ def main():
     parser.add_argument("--tokenizers-1", required=True, help="a folder into which tokenizers 1.0 is installed")
     parser.add_argument("--chart", help="where to write the chart")
     options = parser.parse_args()
-    timing.print_setting("tuetoken", "tiktoken")
+    timing.start("tuetoken", "tiktoken")
     tokenizers_1, samples = peers.import_tokenizers_1(options.tokenizers_1), texts()
     folders = timing.folders(BYTE_LEVEL + SENTENCEPIECE, options.folders)
     results = defaultdict(lambda: defaultdict(dict))

@@ -162,7 +162,7 @@ def main():
     parser.add_argument("folders", nargs="*", help="byte-level checkpoints to measure in place of the usual ones")
     parser.add_argument("--tokenizers-1", required=True, help="a folder into which tokenizers 1.0 is installed")
     options = parser.parse_args()
-    timing.print_setting("fastokens", "gigatoken", "tuetoken")
+    timing.start("fastokens", "gigatoken", "tuetoken")
     tokenizers_1, samples = peers.import_tokenizers_1(options.tokenizers_1), long_texts()
     kinds = {kind: timing.folders(names, ()) for kind, names in KINDS.items()}
     for kind, folders in ({"Given": timing.folders((), options.folders)} if options.folders else kinds).items():

@@ -50,7 +50,7 @@ def row(name, tokenizer, text, length):
 
 def main():
     os.environ.update(VLLM_NO_USAGE_STATS="1", DO_NOT_TRACK="1", VLLM_LOGGING_LEVEL="ERROR")
-    timing.print_setting("vllm")
+    timing.start("vllm")
     rows = []
     for name, folder in timing.folders(("gpt2", "tekken", "sentencepiece"), sys.argv[1:]).items():
         tokenizer = timing.load(folder)

@@ -128,7 +128,7 @@ def main():
     parser.add_argument("--size", type=int, default=400)
     parser.add_argument("--large", action="store_true", help="time 100 MB and 16,000 ids")
     options = parser.parse_args()
-    timing.print_setting()
+    timing.start()
     names = ["smollm2", "sentencepiece"] if options.large else ["smollm2", "granite", "tekken", "sentencepiece"]
     folders = timing.folders(names, options.folders)
     if options.large:

@@ -72,7 +72,7 @@ def rows(scratch, count):
 
 
 def main():
-    timing.print_setting()
+    timing.start()
     with tempfile.TemporaryDirectory() as scratch:
         count = int(sys.argv[1]) if len(sys.argv) > 1 else 200
         timing.table(["Command", "Input", "Seconds", "Peak memory, MB"], rows(Path(scratch), count))

@@ -57,7 +57,7 @@ def row(name, folder):
 
 
 def main():
-    timing.print_setting()
+    timing.start()
     folders = timing.folders(NAMES, sys.argv[1:])
     times = ["First load on stock, ms", "Speed-up", "Later loads on stock, ms", "Speed-up"]
     timing.table(["Checkpoint", "Stock rebuilds", *times, "Peak memory"], (row(*each) for each in folders.items()))

@@ -33,7 +33,7 @@ def speed_up(call, tokenizer, text):
 
 
 def main():
-    timing.print_setting()
+    timing.start()
     text, tokenizers = texts()["English"][:4000], [timing.load(checkpoints.folder(name)) for name in NAMES]
     rows = ([f"`{name}`", *(speed_up(call, each, text) for each in tokenizers)] for name, call in CALLS.items())
     timing.table(["Method", *NAMES], rows)

@@ -25,7 +25,7 @@ def in_threads(count, task):
 
 
 def main():
-    timing.print_setting()
+    timing.start()
     print("The GIL is", "on" if getattr(sys, "_is_gil_enabled", lambda: True)() else "off")
     tokenizer = timing.load(checkpoints.folder("gpt2"))
     ids, rows = random.Random(0).choices(range(256, 5000), k=1000), []

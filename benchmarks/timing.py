@@ -13,9 +13,6 @@ from transformers import AutoTokenizer
 import tokenizer_compat
 from tests import checkpoints
 
-logging.getLogger("tokenizer_compat").setLevel(logging.ERROR)
-logging.getLogger("transformers").setLevel(logging.ERROR)
-
 
 def best_of(contenders, rounds, prepare=None, in_a_row=1):
     """Each contender's shortest time in seconds. They take turns, so that a slow spell of the machine hits all."""
@@ -23,9 +20,9 @@ def best_of(contenders, rounds, prepare=None, in_a_row=1):
     for _ in range(rounds):
         for name, run in [contender for contender in contenders.items() for _ in range(in_a_row)]:
             given = [prepare(name)] if prepare else []
-            start = time.perf_counter()
+            began = time.perf_counter()
             result = run(*given)
-            best[name] = min(best[name], time.perf_counter() - start)
+            best[name] = min(best[name], time.perf_counter() - began)
             del result, given
     return best
 
@@ -50,7 +47,10 @@ def table(head, rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
-def print_setting(*packages):
+def start(*packages):
+    """Print the versions, and keep warnings out of the tables."""
+    for name in ("tokenizer_compat", "transformers"):
+        logging.getLogger(name).setLevel(logging.ERROR)
     versions = ", ".join(
         f"{name} {metadata.version(name)}" for name in ("transformers", "tokenizers", *packages) if find_spec(name)
     )

@@ -81,6 +81,7 @@ def test_the_detokenizer_reaches_the_c(name):
     def decode():
         return manager._grouped_batch_decode(rows, skips, [True] * len(rows))
 
+    manager.tokenizer.decode(rows[0] * 1500)  # the first ids after a load go to stock
     assert runs_in_c(decode)
     assert decode() == [on_stock(manager.tokenizer, "decode", *pair) for pair in zip(rows, skips, strict=True)]
 
