@@ -125,6 +125,13 @@ def test_tokenize(name):
         assert_same(ready(name), text, method="tokenize")
 
 
+@pytest.mark.parametrize("method", ["__call__", "encode"])
+@pytest.mark.parametrize("padding", [False, True])
+def test_an_empty_array_has_stocks_type(method, padding):
+    for text in ("a", "a", "", ["", ""]):
+        assert_same(ready("gpt2"), text, method=method, padding=padding, return_tensors="np")
+
+
 def details(result):
     rows = range(len(result.encodings))
     return [

@@ -4,6 +4,7 @@ import transformers
 
 from ..checkpoints import variant
 from ..support import ids, load, round_trip
+from . import crashes_with
 
 
 def added_words_corrupted(scratch):
@@ -62,6 +63,16 @@ def retrained_keeps_old_ids(scratch):
     old = load(variant(scratch, "gpt2", edit=as_llama_3), transformers.PreTrainedTokenizerFast)
     new = old.train_new_from_iterator(["the ferry is late"] * 5, 300, show_progress=False)
     return new.encode("the")[0] == new.convert_tokens_to_ids("<|endoftext|>")
+
+
+@crashes_with(TypeError, "not subscriptable")
+def retraining_needs_a_pre_tokenizer(scratch):
+    old = load(
+        variant(scratch, "gpt2", edit=lambda spec: spec.update(pre_tokenizer=None)),
+        transformers.PreTrainedTokenizerFast,
+    )
+    new = old.train_new_from_iterator(["the ferry"] * 5, 300, show_progress=False)
+    return len(new.encode("the ferry")) == 1 and new.backend_tokenizer.pre_tokenizer is None
 
 
 def count_includes_old_ids(scratch):

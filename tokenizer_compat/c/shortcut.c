@@ -136,7 +136,7 @@ PyObject *take_shortcut(PyObject *module, PyObject *const *args, Py_ssize_t coun
     const int has_backend = dict && PyDict_GetItemRef(dict, state->names[BACKEND], &backend) == 1;
     Shortcut *self = has_backend ? find(state, tokenizer, dict, backend, args[2]) : NULL;
     PyObject *ids = self ? ids_of(self, state, text) : NULL;
-    if (ids)
+    if (ids && (PyList_GET_SIZE(ids) || Py_IsNone(self->new_array))) /* releases differ on an empty array's type */
         result = Py_IsTrue(args[3]) ? row_of(self, ids, Py_None) : result_of(self, state, ids, backend, text);
     if (!result && (!PyErr_Occurred() || PyErr_ExceptionMatches(PyExc_Exception))) {
         PyErr_Clear(); /* stock raises it again, in its own words */

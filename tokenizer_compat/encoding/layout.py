@@ -85,7 +85,7 @@ class Layout:
         for _, _, sizes in spans:
             lengths = list(map(add, lengths, sizes))
         width = self._width(longest := max(lengths))
-        if longest > width:
+        if longest > width or not width:  # releases differ on the type of an empty matrix
             raise Declined
         columns = [width - length for length in lengths] if self._padding["direction"] == "left" else [0] * count
         found = {key: numpy.empty((count, width), numpy.int64) for key in keys}

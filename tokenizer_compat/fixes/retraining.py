@@ -8,12 +8,13 @@ import inspect
 from types import ModuleType
 from typing import Any
 
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, pre_tokenizers
 
+from ..patching import matrix
 from ..patching.patcher import Function, Patcher
 from ..pipeline import components, template
-from ..upstream import flags, load_report, notices, source_files
-from ..upstream.protocols import FastTokenizer
+from ..upstream import flags, load_report, notices, source_files, stand_ins
+from ..upstream.protocols import Arguments, FastTokenizer
 
 
 def attach(patcher: Patcher, module: ModuleType) -> None:
@@ -21,7 +22,7 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
 
 
 def _train_new_from_iterator(stock: Function, old: FastTokenizer, /, *args: Any, **kwargs: Any) -> FastTokenizer:
-    new: FastTokenizer = stock(old, *args, **kwargs)
+    new = _retrained(stock, old, args, kwargs)
     backend = new._tokenizer
     if not isinstance(backend, Tokenizer) or not isinstance(old._tokenizer, Tokenizer):
         return new
@@ -37,4 +38,16 @@ def _train_new_from_iterator(stock: Function, old: FastTokenizer, /, *args: Any,
     if report := load_report.of(old):
         flags.follow_post_processor(new, right)
         load_report.record(new, report.copy())
+    return new
+
+
+def _retrained(stock: Function, old: FastTokenizer, args: tuple[Any, ...], kwargs: Arguments) -> FastTokenizer:
+    """Have stock do the training. Where it cannot do without a pre-tokenizer, it is lent one that does nothing."""
+    has_none = isinstance(old._tokenizer, Tokenizer) and old._tokenizer.pre_tokenizer is None
+    if lends := has_none and matrix.holds("retraining_needs_a_pre_tokenizer"):
+        old = stand_ins.with_backend(old, Tokenizer.from_str(old._tokenizer.to_str()))
+        old._tokenizer.pre_tokenizer = pre_tokenizers.Sequence([])
+    new: FastTokenizer = stock(old, *args, **kwargs)
+    if lends:
+        new._tokenizer.pre_tokenizer = None
     return new

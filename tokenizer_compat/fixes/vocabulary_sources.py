@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from ..loading import no_vocabulary, seam
+from ..patching import matrix
 from ..patching.patcher import Function, Patcher
 
 
@@ -15,6 +16,8 @@ def attach(patcher: Patcher, module: ModuleType) -> None:
         patcher.wrap(module.AutoTokenizer, "from_pretrained", _from_pretrained)
     else:
         seam.join(patcher, module)
+        if matrix.stock_does("gives_up_on_a_bare_folder"):
+            patcher.wrap(module.PreTrainedTokenizerFast, "from_pretrained", _from_pretrained)
 
 
 def _from_pretrained(
@@ -22,6 +25,8 @@ def _from_pretrained(
 ) -> Any:
     try:
         return stock(cls, pretrained_model_name_or_path, *args, **kwargs)
-    except (OSError, ValueError) as error:  # it may give up before it has chosen a class
+    except (OSError, ValueError) as error:  # it may give up before the load's own steps run
         no_vocabulary.refuse_adapter(str(pretrained_model_name_or_path), kwargs, error)
+        if hasattr(cls, "backend_tokenizer"):
+            no_vocabulary.refuse_bare_folder(cls, str(pretrained_model_name_or_path), kwargs, error)
         raise

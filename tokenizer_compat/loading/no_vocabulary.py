@@ -22,8 +22,15 @@ def refuse(load: Load) -> None:
     given = load.config | load.caller_arguments
     is_given = any(given.get(key) for key in (*_ARGUMENTS, *load.files) if not key.startswith(_NOT_VOCABULARIES))
     if not found and not is_given and load.is_all_stock and not load.traits.has_its_own_vocabulary:
-        wanted = ", ".join(dict.fromkeys(["tokenizer.json", *load.cls.vocab_files_names.values()]))  # type: ignore[attr-defined]
-        raise _error(load.name, load.read_beside("adapter_config.json"), f"it has none of {wanted}")
+        raise _error(load.name, load.read_beside("adapter_config.json"), _lacks_all(load.cls))
+
+
+def refuse_bare_folder(cls: type, location: str, arguments: Arguments, cause: Exception) -> None:
+    """Raise in the place of stock's error, if the folder has no file of a tokenizer at all."""
+    folder = os.path.join(location, arguments.get("subfolder") or "")
+    is_bare = os.path.isdir(folder) and {"tokenizer_config.json", *_wanted(cls)}.isdisjoint(os.listdir(folder))
+    if is_bare and not isinstance(cause, NoVocabulary) and not any(map(arguments.get, _ARGUMENTS)):
+        raise _error(location, {}, _lacks_all(cls)) from cause
 
 
 def refuse_adapter(location: str, arguments: Arguments, cause: Exception) -> None:
@@ -37,6 +44,14 @@ def refuse_adapter(location: str, arguments: Arguments, cause: Exception) -> Non
             adapter = files.read_json(path)
     if adapter:
         raise _error(location, adapter, "it has no tokenizer files") from cause
+
+
+def _wanted(cls: type) -> list[str]:
+    return list(dict.fromkeys(["tokenizer.json", *cls.vocab_files_names.values()]))  # type: ignore[attr-defined]
+
+
+def _lacks_all(cls: type) -> str:
+    return f"it has none of {', '.join(_wanted(cls))}"
 
 
 def _error(name: str, adapter: Arguments, cause: str) -> NoVocabulary:

@@ -20,7 +20,7 @@ def changed(tokenizer: object, fix: str, difference: str) -> None:
 
 def second_bos(tokenizer: FastTokenizer, bos: str) -> None:
     """Log that the tokenizer's own file has added a BOS to a text that had one, which every release does."""
-    if (report := load_report.of(tokenizer)) and report["left_to_stock"]:
+    if not load_report.is_fixed(tokenizer):  # its BOS may come from elsewhere
         return
     advice = "For a rendered chat, pass add_special_tokens=False"
     _say(tokenizer, "second BOS", f"a text that starts with {bos} gets a second one from tokenizer.json. {advice}")
