@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -17,7 +18,10 @@ from .test_switches import PROBE
 pytestmark = pytest.mark.packaging
 
 ROOT = Path(__file__).parents[1]
-OLDEST = matrix.read()["releases"]["tested"][0]
+# The oldest release, unless there is no GIL: only the newest tokenizers and safetensors have wheels for that.
+HAS_NO_GIL = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
+RELEASE = matrix.read()["releases"]["tested"][-1 if HAS_NO_GIL else 0]
+PRESENT = ["pip", f"transformers=={RELEASE}", *["safetensors>=0.9.0rc1"] * HAS_NO_GIL]
 APP = (
     PROBE
     + """
@@ -50,10 +54,10 @@ def source(tmp_path):
 
 
 def installed(tmp_path, *target, **variables):
-    """With pip, into an environment that already has the oldest supported transformers."""
+    """With pip, into an environment that already has a supported transformers."""
     python = tmp_path / "env" / "bin" / "python"
     run("uv", "venv", "--python", sys.executable, tmp_path / "env")
-    run("uv", "pip", "install", "--python", python, "pip", f"transformers=={OLDEST}")
+    run("uv", "pip", "install", "--python", python, *PRESENT)
     run(python, "-m", "pip", "install", "--no-cache-dir", *target, env=os.environ | variables)
     return lambda **more: json.loads(run_python(APP, python=python, cwd=tmp_path, **more).stdout)
 
@@ -67,8 +71,8 @@ def test_it_installs(way, source, tmp_path):
     else:
         target = ["-e", source] if way == "editable" else [f"git+{source.as_uri()}"]
     app = installed(tmp_path, *target)
-    assert app() == [False, None, OLDEST]
-    assert app(TOKENIZER_COMPAT="1") == [True, f"active: attached to transformers {OLDEST}", OLDEST]
+    assert app() == [False, None, RELEASE]
+    assert app(TOKENIZER_COMPAT="1") == [True, f"active: attached to transformers {RELEASE}", RELEASE]
     assert "fast_decode" in run(tmp_path / "env" / "bin" / "tokenizer-compat", "status")
     assert list(tmp_path.glob("env/lib/*/site-packages/tokenizer_compat.start"))
 
